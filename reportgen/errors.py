@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 
+# A list travels as one string, with this noncharacter before each member.
+SET_MARK = "\ufdd2"
+
 
 class InputError(ValueError):
     """The input or an option cannot be used. The message names the cause and the fix."""
@@ -11,11 +14,23 @@ class DeliveryError(OSError):
     """A file could not be written or a message could not be sent."""
 
 
+def written(text: str) -> str:
+    """A cell as its user would write it: a list in brackets."""
+    return f"[{', '.join(filter(None, text.split(SET_MARK)))}]" if SET_MARK in text else text
+
+
 def quoted(values: Iterable[object], most: int = 8) -> str:
     """Quote a few values for a message, and count the rest."""
-    texts = [str(value) for value in values]
+    texts = [written(str(value)) for value in values]
     shown = ", ".join(repr(text if len(text) <= 60 else text[:59] + "…") for text in texts[:most])
     return shown + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
+
+
+def shell_word(text: str) -> str:
+    """A value for an option that a message suggests, so that it can be pasted."""
+    import shlex
+
+    return shlex.quote(text)
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:

@@ -2,16 +2,20 @@
 
 import codecs
 import gzip
-import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
 
 from reportgen.errors import InputError
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# Unicode, and what Windows saves in most regions. Left to choose among all that it knows, chardet takes one short
+# Western European file in six for a DOS, Mac, Baltic or Central European one.
+ENCODINGS = [
+    *("utf-8", "utf-8-sig", "utf-16"),
+    *("cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "koi8-r", "cp932", "cp949", "gb18030"),
+]
 
 
 @contextmanager
@@ -36,32 +40,49 @@ def plain_name(path: str | Path) -> Path:
     return Path(name.stem) if name.suffix.lower() == ".gz" else name
 
 
+def is_file(path: str | Path) -> bool:
+    """False too for a text that is too long to be a path."""
+    try:
+        return Path(path).is_file()
+    except OSError:
+        return False
+
+
 def open_bytes(path: Path) -> IO[bytes]:
     return cast(IO[bytes], gzip.open(path)) if path.suffix.lower() == ".gz" else path.open("rb")
 
 
-def encoding_of(sample: bytes, name: str, given: str | None = None) -> str:
-    """The codec for a text that starts with `sample`, which must not end inside a character."""
-    if given:
-        try:
-            "".encode(given)
-        except LookupError:
-            raise InputError(f"--encoding {given!r} is not an encoding. Try utf-8 or cp1252.") from None
-        return codecs.lookup(given).name
-    from charset_normalizer import from_bytes
+def utf8_blocks(
+    path: Path, encoding: str | None, first: int, size: int, found: Callable[[str], None] = lambda _: None
+) -> Iterator[bytes]:
+    """A text file as UTF-8, in blocks of about `size` bytes after the `first`. `found` is told of any other encoding.
 
-    # The library's own ranking misreads short files of symbols, so the first of these that fits is taken.
-    fitting = [match.encoding for match in from_bytes(sample, cp_isolation=ENCODINGS, threshold=10)]
-    # UTF-8 with one stray byte also fits Windows-1252, where every accent would turn into "Ã" and a symbol.
-    if not fitting or (fitting == ["cp1252"] and re.search(b"\xc3[\xa0-\xbf]", sample)):
-        raise InputError(f"{name} is not UTF-8, UTF-16 or Windows-1252 text throughout. Name its --encoding.")
-    return codecs.lookup(min(fitting, key=ENCODINGS.index)).name
-
-
-def read_text(path: Path, encoding: str | None = None) -> str:
+    ASCII reads alike in every encoding that is detected, so the first line beyond it starts the sample.
+    """
     with reading(path), open_bytes(path) as stream:
-        data = stream.read()
-        text = data.decode(encoding_of(data, path.name, encoding))
+        decoder, block = None, stream.read(first)
+        while block:
+            if not encoding and not block.isascii():
+                import chardet
+
+                block += stream.read(1 << 16)
+                beyond_ascii = len(block) - len(block.lstrip(bytes(range(128))))
+                sample = block[block.rfind(b"\n", 0, beyond_ascii) + 1 :]
+                encoding = chardet.detect(sample, include_encodings=ENCODINGS)["encoding"] or "utf-8"
+            if encoding and not (codec := codecs.lookup(encoding)).name.startswith("utf-8"):
+                found(codec.name)
+                decoder = decoder or codec.incrementaldecoder()
+                block = decoder.decode(block).encode()
+            yield block
+            # A block that ends with its line need not be cut and copied again.
+            block = stream.read(size) + stream.readline(first)
+        if decoder:
+            decoder.decode(b"", final=True)
+
+
+def read_text(path: Path) -> str:
+    with reading(path):
+        text = b"".join(utf8_blocks(path, None, 1 << 20, 1 << 20)).decode()
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -10,6 +10,8 @@ from typing import Any
 from reportgen.errors import InputError, suggestion
 
 FILE_OPTIONS = ("truth_file", "names", "notes", "templates")
+# As the value of --pred, --id or --count: no column plays that part.
+NO_COLUMN = "none"
 SCENARIO_OPTIONS = ("positive", "beta", "require", "title", "model", "author", "notes", "templates")
 
 
@@ -56,6 +58,14 @@ def _names(value: Any) -> str | dict[str, str] | tuple[str, ...]:
     if isinstance(value, Mapping):
         return {_text(label): _text(name) for label, name in value.items()}
     return _text(value) if isinstance(value, str | os.PathLike) else _texts(value)
+
+
+def _encoding(value: Any) -> str:
+    try:
+        "".encode(str(value))
+    except (LookupError, ValueError):
+        raise ValueError("the name of an encoding, such as utf-8 or cp1252") from None
+    return str(value)
 
 
 def _switch(value: Any) -> bool:
@@ -106,21 +116,24 @@ def _flag(help_text: str) -> Any:
 class Options:
     # ruff: noqa: RUF009 (the helpers above return dataclass fields)
     true: str | None = _option("COL", "Column of true labels, or 0/1 columns as a list or prefix*.", _columns)
-    pred: tuple[str, ...] = _repeated("COL", "Column of predictions. Repeat to compare models, newest last.")
+    pred: tuple[str, ...] = _repeated(
+        "COL", "Column of predictions ('none': derive them). Repeat for models, newest last."
+    )
     truth_file: str | None = _option("FILE", "Truth kept in another file.")
-    id: str | None = _option("COL", "Join the files on this column. Otherwise rows pair by position.")
+    id: str | None = _option("COL", "Join the files on this column ('none': pair rows by position).")
     count: str | None = _option("COL", "Each row stands for this many cases ('none': for one).")
     matrix: bool = _flag("The input is a confusion matrix.")
     rows: str | None = _option("true|pred", "What the matrix's rows are.", _choice("true", "pred"))
     multilabel: bool = _flag("Each row holds a set of labels.")
     delimiter: str | None = _option("TEXT", "What separates the labels of a set, such as '|'.")
-    sheet: str | None = _option("NAME", "The workbook's sheet, by name or number.")
+    sheet: str | None = _option("NAME", "A workbook's sheet, by name or number, or a JSON object's list.")
     separator: str | None = _option("CHAR", "What separates the columns of a text file ('tab' for a tab).")
-    encoding: str | None = _option("NAME", "Text encoding, if not UTF-8, UTF-16 or Windows-1252.")
+    encoding: str | None = _option("NAME", "The text's encoding, in place of the one detected.", _encoding)
 
     score: tuple[str, ...] = _repeated("COL", "The positive class's score. One for each model.")
     proba: tuple[str, ...] = _repeated("COLS", "One column a class: a comma list, a prefix* or an array file.")
     confidence: tuple[str, ...] = _repeated("COL", "The predicted class's probability.")
+    score_for: str | None = _option("LABEL", "The class that a single score speaks for, if not the positive one.")
     logits: bool = _flag("Scores are logits.")
     threshold: tuple[str, ...] = _repeated(
         "X", "A score of X or more predicts positive. For label sets also X,Y,… or LABEL=X.", _pairs
@@ -189,15 +202,19 @@ def parse_options(given: Mapping[str, Any]) -> Options:
 def _read_config(path: Path) -> dict[str, Any]:
     import tomllib
 
-    from reportgen.files import read_text
+    from reportgen.files import is_file, read_text
 
     try:
         table = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path.name} is not valid TOML: {error}.") from None
     values = {name.replace("-", "_"): value for name, value in table.items()}
-    for name in (*FILE_OPTIONS, "proba"):
-        value = values.get(name)
-        if isinstance(value, str) and (name != "proba" or (path.parent / value).is_file()):
-            values[name] = path.parent / value
+    if twice := [name for name in table if "-" in name and name.replace("-", "_") in table]:
+        raise InputError(f"{path.name} sets {twice[0]} twice, with '-' and with '_'. Keep one.")
+    for name in FILE_OPTIONS:
+        if isinstance(values.get(name), str):
+            values[name] = path.parent / values[name]
+    if "proba" in values:
+        specs = _listed(values["proba"])
+        values["proba"] = [path.parent / spec if is_file(path.parent / str(spec)) else spec for spec in specs]
     return values

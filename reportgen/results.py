@@ -201,12 +201,15 @@ class Input(Record, frozen=True):
 
 
 class Source(Record, frozen=True):
+    """`reading` says in few words what was read for each role, such as the truth."""
+
     command: Literal["audit", "compare", "scenario"]
     inputs: list[Input]
     options: dict[str, Any]
     rows_read: int
     left_out: dict[str, int]
     interpretations: list[str]
+    reading: dict[str, str] = {}
 
 
 class Heading(Record, frozen=True):

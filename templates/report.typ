@@ -123,7 +123,7 @@
 }
 
 #title(breakable(doc.title))
-#aside(breakable(doc.byline))
+#aside(breakable(doc.byline) + if doc.reading != "" { linebreak() + breakable(doc.reading) })
 #block(above: 1.5em, below: 0em, text(size: 19pt, weight: "bold", inline(doc.headline)))
 #for section in doc.sections {
   heading(level: 1, section.title)

@@ -78,7 +78,27 @@ def test_what_was_interpreted_is_listed():
 def test_an_encoding_can_be_named():
     assert audit_text("y_true,y_pred\nкот,кот\n".encode("cp1251"), encoding="cp1251").results.labels == ["кот"]
     refused("--encoding", audit_text, CLEAN.encode("utf-16-le"))
-    refused("--encoding", audit_text, CLEAN.encode() + b"th\xe9,a\n")
+    refused("name of an encoding", audit_text, CLEAN, encoding="base64")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "labels", "shown"),
+    [
+        ("utf-8", ["✓", "✗"], None),
+        ("utf-8-sig", ["négatif", "positif"], None),
+        ("utf-16", ["犬", "猫"], "utf-16"),
+        ("cp1252", ["café", "naïve"], "Windows-1252"),
+        ("cp1252", ["bénin", "malin"], "Windows-1252"),
+        ("cp1252", ["grün", "weiß"], "Windows-1252"),
+        ("cp1251", ["болен", "здоров"], "Windows-1251"),
+        ("cp1253", ["ναι", "όχι"], "Windows-1253"),
+    ],
+)
+@pytest.mark.parametrize("plain_rows", [0, 100_000])
+def test_encodings_are_detected_wherever_ascii_ends(encoding, labels, shown, plain_rows):
+    rows = "a,a\n" * plain_rows + "{0},{0}\n{0},{1}\n{1},{1}\n".format(*labels) * 4
+    results = audit_text(f"y_true,y_pred\n{rows}".encode(encoding)).results
+    assert (results.labels[-2:], results.source.reading.get("encoding")) == (labels, shown)
 
 
 @pytest.mark.parametrize(

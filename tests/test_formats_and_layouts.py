@@ -167,7 +167,7 @@ def test_missing_values_in_memory(missing):
     "content",
     [
         b"y_true,y_pred\na,a\nb,a\n",
-        gzip.compress(b"y_true;y_pred\na;a\nb;a\n"),
+        gzip.compress(b"y_true;y_pred\na;a\nb;a\n", mtime=0),
         b'{"label":"a","pred":"a"}\n{"label":"b","pred":"a"}\n',
     ],
 )

@@ -8,7 +8,7 @@ from scipy.special import expit, softmax
 from sklearn import metrics as sk
 
 import reportgen
-from tests.helpers import audit_text, confusion, findings, model, notes, refused, value
+from tests.helpers import audit_text, confusion, findings, model, refused, value
 
 EXACT = {"abs": 1e-12, "rel": 0}
 SEEDS = st.integers(0, 10**6)
@@ -149,12 +149,6 @@ def test_a_score_for_the_other_class_is_turned_round():
         ("spam", "spam"): 1,
         ("spam", "ham"): 1,
     }
-
-
-def test_a_column_named_score_that_may_be_a_confidence_is_passed_over():
-    report = audit_text("label,pred,score\n1,1,0.9\n0,0,0.95\n0,1,0.6\n1,0,0.7\n")
-    assert model(report).scores is None
-    assert "--confidence" in notes(report)
 
 
 def test_rows_without_a_score_are_counted():

@@ -12,6 +12,7 @@ import pytest
 import reportgen
 from reportgen.deliver.verify import figure_differences
 from tests.helpers import model, needs, refused, value
+from tests.tables import Model, save
 
 pytestmark = pytest.mark.xdist_group("spark")
 
@@ -75,3 +76,64 @@ def test_binned_scores_stay_within_the_stated_bound(frame):
 
 def test_bad_weights_are_refused(frame):
     refused("Weights are finite", reportgen.audit, frame.withColumn("w", frame.w - 1), pred="new", weight="w")
+
+
+def alike(spark_frame, tmp_path, **options):
+    path = str(tmp_path / "saved")
+    spark_frame.write.mode("overwrite").parquet(path)
+    on_spark, from_file = (reportgen.audit(data, **options) for data in (spark_frame, path))
+    assert figure_differences(on_spark.results, from_file.results) == []
+    return on_spark
+
+
+@pytest.mark.parametrize("form", ["vector", "array", "map", "records", "columns"])
+def test_probabilities_in_every_form(spark, tmp_path, form):
+    from pyspark.ml.functions import array_to_vector
+    from pyspark.sql import functions as sql
+
+    trees = Model.random(4, [0, 1, 2])
+    frame = spark.read.parquet(str(tmp_path / save({"label": trees.truth * 1.0, **trees.columns("c{}")}, "t.parquet")))
+    names = [f"c{label}" for label in trees.classes]
+    columns = {
+        "vector": lambda: [array_to_vector(sql.array(*names)).alias("probability")],
+        "array": lambda: [sql.array(*names).alias("probability")],
+        "map": lambda: [sql.create_map(*(part for name in names for part in (sql.lit(name[1]), name))).alias("p")],
+        "records": lambda: [
+            sql.array(
+                *(sql.struct(sql.lit(name[1]).alias("label"), sql.col(name).alias("score")) for name in names)
+            ).alias("out")
+        ],
+        "columns": lambda: [sql.struct(*(sql.col(name).alias(name[1]) for name in names)).alias("prob")],
+    }[form]()
+    trees.check(alike(frame.select("label", *columns), tmp_path), scored=True)
+
+
+def test_unused_columns_of_any_type(spark):
+    others = (
+        "interval 1 year as a, interval 1 day as b, null as c, parse_json('1') as d, array(array(1)) as e, "
+        "map(1, named_struct('x', 1)) as f, cast(1 as decimal(38, 2)) as g, cast('x' as binary) as h, now() as i, "
+        "array(named_struct('x', array(1))) as j, 1 as `k.l`, 2 as `k.l`"
+    )
+    frame = spark.sql(f"select id % 2 as label, 1 as prediction, {others} from range(10)")
+    assert value(reportgen.audit(frame), "accuracy") == 0.5
+
+
+def test_text_is_read_as_in_a_file_and_never_cast_on_the_cluster(spark, tmp_path):
+    rows = (
+        "('1', '0', 'yes', 'no', '1,5', '3'), ('0', '1', 'yes', 'no', '0,5', 'NA'), ('0', '1', 'no', 'yes', '2', '50')"
+    )
+    frame = spark.sql(f"select * from values {rows} as t(true_a, true_b, pred_a, pred_b, w, age)")
+    assert value(alike(frame, tmp_path, weight="w", by="age", cut="age=10"), "accuracy") == 3.5 / 4
+    refused("should hold numbers, but has 'x'", reportgen.audit, frame.replace("2", "x"), weight="w")
+
+
+def test_totals_of_a_rollup(spark, frame):
+    counts = frame.dropna(subset=["y_true", "new"]).rollup("y_true", "new").count()
+    assert reportgen.audit(counts, pred="new").results.n == frame.dropna(subset=["y_true", "new"]).count()
+
+
+def test_a_failure_on_the_cluster_is_an_input_error(spark):
+    frame = spark.sql("select id % 2 as label, cast(if(id < 5000, '1', 'x') as int) as prediction from range(6000)")
+    with pytest.raises(reportgen.InputError, match=r"Spark could not read.*CAST_INVALID_INPUT") as stop:
+        reportgen.audit(frame)
+    assert "\tat " not in str(stop.value)

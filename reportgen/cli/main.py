@@ -9,7 +9,7 @@ import click
 
 import reportgen
 from reportgen.cli.console import FAILED_CHECK, plain_errors, print_written, progress_line, run
-from reportgen.cli.parameters import SectionedCommand, audit_options, config_option, given, output_option
+from reportgen.cli.parameters import OnceCommand, SectionedCommand, audit_options, config_option, given, output_option
 from reportgen.files import plain_name
 from reportgen.options import SCENARIO_OPTIONS
 
@@ -17,6 +17,8 @@ MOST_DIFFERENCES = 20
 
 
 class Commands(click.Group):
+    command_class = OnceCommand
+
     def invoke(self, ctx: click.Context) -> Any:
         with plain_errors():
             return super().invoke(ctx)

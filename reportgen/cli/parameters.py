@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
+from reportgen.errors import InputError
 from reportgen.options import Options, flag_name
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -21,7 +22,18 @@ HEADINGS = {
 }
 
 
-class SectionedCommand(click.Command):
+class OnceCommand(click.Command):
+    """Click keeps the last of an option that is given twice. Its user meant one of them, and we cannot tell which."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        *_, typed = self.make_parser(ctx).parse_args(list(args))
+        for option in typed:
+            if isinstance(option, click.Option) and not (option.multiple or option.is_flag) and typed.count(option) > 1:
+                raise InputError(f"{option.opts[-1]} is given twice, but takes one value. Keep one.")
+        return super().parse_args(ctx, args)
+
+
+class SectionedCommand(OnceCommand):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = {"Options": []}
         current = "Options"

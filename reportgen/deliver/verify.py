@@ -9,7 +9,7 @@ import msgspec
 
 from reportgen.errors import InputError, quoted
 from reportgen.files import sha256
-from reportgen.loader.sources import data_files
+from reportgen.loader.folders import data_files
 from reportgen.pipeline import run_audit, run_scenario
 from reportgen.results import Input, Results
 from reportgen.text import printable

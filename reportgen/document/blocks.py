@@ -151,3 +151,4 @@ class Document:
     byline: str
     headline: str
     sections: list[Section]
+    reading: str = ""

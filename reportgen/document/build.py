@@ -28,7 +28,7 @@ from reportgen.document.verdict import (
 from reportgen.findings.diagnosis import Diagnosis
 from reportgen.results import Results
 from reportgen.rounding import counted
-from reportgen.text import listing, printable, with_labels
+from reportgen.text import capital, listing, printable, shorten, with_labels
 
 
 def _paragraphs(text: str | None) -> list[Block]:
@@ -68,16 +68,18 @@ def _files(results: Results) -> str:
     return " against ".join(listing(role, 2) for role in names if role)
 
 
-def _document(d: Diagnosis, sections: list[Section]) -> Document:
+def _document(d: Diagnosis, sections: list[Section], with_reading: bool = True) -> Document:
     results, heading = d.results, d.results.heading
     model = heading.model or (d.model.name if len(results.models) > 1 else None)
     kind = "Classifier audit" if results.sampling else "Classifier scenario"
     size = counted(results.n, "row") if results.sampling else d.say.rows(results.n)
     classes = counted(len(results.labels), *(("label",) if d.multilabel else ("class", "classes")))
+    size += ", weighted" * (results.weighted and not (with_reading and "weights" in results.source.reading))
+    reading = [f"{role}: {shorten(what, 120)}" for role, what in results.source.reading.items() if with_reading]
     facts = [
         model if heading.title else None,
         heading.dataset or _files(results),
-        f"{size}{', weighted' * results.weighted}",
+        None if reading else size,
         classes,
         heading.author,
         results.created,
@@ -88,6 +90,7 @@ def _document(d: Diagnosis, sections: list[Section]) -> Document:
         printable(" · ".join(filter(None, facts))),
         verdict(d).headline,
         [s for s in sections if s.blocks],
+        printable(capital(" · ".join([*reading, size]))) if reading else "",
     )
 
 
@@ -122,6 +125,7 @@ def card_document(results: Results) -> Document:
                 [*blocks, Heading("Limitations"), Bullets(limits), *provenance_blocks(results, False)],
             )
         ],
+        with_reading=False,
     )
 
 

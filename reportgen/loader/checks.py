@@ -6,7 +6,7 @@ import polars as pl
 
 from reportgen.errors import InputError, quoted
 from reportgen.loader.fields import Field
-from reportgen.loader.values import numbers_or_none
+from reportgen.loader.numbers import rough_numbers
 
 MOST_CLASSES, MOST_GROUP_VALUES = 100_000, 1_000
 
@@ -32,7 +32,7 @@ def check_amounts(field: Field, values: pl.Series) -> None:
 
 
 def too_many_classes(field: Field, values: pl.Series) -> InputError:
-    numbers = numbers_or_none(values.head(1000))
+    numbers = rough_numbers(values.head(1000))
     if numbers is not None and (numbers % 1 != 0).any():
         return continuous_values(field, values.head(3).to_list())
     return InputError(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from reportgen.errors import InputError, quoted
+from reportgen.errors import InputError, quoted, shell_word
 from reportgen.loader.checks import MOST_CLASSES, continuous_values
 from reportgen.loader.fields import Field
 from reportgen.loader.log import Log
@@ -68,19 +68,57 @@ def refuse_continuous(rows: Mapping[str, float], field: Field, true_classes: Col
         raise continuous_values(field, fractions)
 
 
-def refuse_mismatch(true: Collection[str], predicted: Collection[str], truth: Field, prediction: Field) -> None:
-    if predicted and not set(true) & set(predicted):
-        if prediction.names:
-            raise InputError(
-                f"The 0/1 {prediction} are not named after classes ({quoted(natural_order(true), 4)}). "
-                "To compare models, repeat --pred."
-            )
-        first, second = natural_order(true), natural_order(predicted)
+def rows_by_class(rows: Mapping[str, float], classes: Mapping[str, str | None]) -> dict[str, float]:
+    """From the rows that each text has, and each text's class."""
+    found: dict[str, float] = {}
+    for text, count in rows.items():
+        if label := classes.get(text):
+            found[label] = found.get(label, 0) + count
+    return found
+
+
+def refuse_mismatch(true: Mapping[str, float], predicted: Mapping[str, float], truth: Field, prediction: Field) -> None:
+    """Given the rows of each class. Codes such as 1, 2 against 0, 1 share a class by accident."""
+    unknown, missed = (
+        natural_order(own.keys() - other.keys()) for own, other in ((predicted, true), (true, predicted))
+    )
+    disjoint = bool(predicted) and len(unknown) == len(predicted)
+    shifted = len(true) == len(predicted) and all(
+        5 * sum(rows[label] for label in lone) >= max(sum(rows.values()), 10) and (sum(rows.values()) >= 4 * len(rows))
+        for rows, lone in ((predicted, unknown), (true, missed))
+    )
+    if not disjoint and not shifted:
+        return
+    if prediction.names:
         raise InputError(
-            f"The truth in {truth} ({quoted(first, 4)}) and the predictions in {prediction} ({quoted(second, 4)}) "
-            f"share no class. Rewrite one side with --map, as in --map '{second[0][:40]}={first[0][:40]}'. "
-            "If every prediction really is wrong, list the classes with --labels."
+            f"The 0/1 {prediction} are not named after classes ({quoted(natural_order(true), 4)}). Name them with "
+            "--proba and list the classes in column order with --labels or, to compare models, repeat --pred."
         )
+    fault = "share no class" if disjoint else "name their classes differently"
+    raise InputError(
+        f"The truth in {truth} ({quoted(natural_order(true), 4)}) and the predictions in {prediction} "
+        f"({quoted(natural_order(predicted), 4)}) {fault}. "
+        f"{_rewriting(unknown, missed)} If those predictions really are wrong, list all the classes with --labels."
+    )
+
+
+def _rewriting(unknown: list[str], missed: list[str]) -> str:
+    """A rule is suggested only where the spellings show it, as between LABEL_1 and 1, or pos and positive."""
+
+    def forms(label: str) -> set[str]:
+        key = spelling_key(label)
+        digit = {word: digit for pair in OPPOSITES.items() for word, digit in zip(pair, "10", strict=True)}
+        return {key, digit.get(key, key), re.split(r"[\W_]+", key)[-1] or key}
+
+    def alike(first: str, second: str) -> bool:
+        short, long = sorted((first.casefold(), second.casefold()), key=len)
+        return bool(forms(first) & forms(second)) or (short.isalpha() and long.startswith(short))
+
+    matches = {old: [new for new in missed if alike(old, new)] for old in unknown} if len(unknown) <= 12 else {}
+    if matches and all(len(found) == 1 for found in matches.values()):
+        rules = (shell_word(f"{old}={new}") for old, (new,) in matches.items())
+        return f"Add {' '.join(f'--map {rule}' for rule in rules)} to match them."
+    return "Rewrite each predicted label with a --map of its own, as PREDICTED=TRUE."
 
 
 def refuse_padding(classes: Collection[str], truth: Field) -> None:

@@ -1,14 +1,20 @@
 """Python sequences, arrays and nested values as flat Polars columns."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from reportgen.errors import InputError
-from reportgen.loader.table import HEAD_ROWS, unique_names
+from reportgen.loader.column_names import item_name
+from reportgen.loader.nested import field_paths, field_values
+from reportgen.loader.table import FrameTable, Table, unique_names
 from reportgen.loader.values import cell_text
+
+# The fields in which Parquet holds a vector of Spark ML. Type 1 is dense.
+_SPARK_VECTOR = ["type", "size", "indices", "values"]
 
 
 def library(value: Any) -> str:
@@ -17,7 +23,7 @@ def library(value: Any) -> str:
 
 
 def to_columns(name: str, values: Any) -> list[pl.Series]:
-    """One column or, for a matrix, the columns `name.0`, `name.1` and so on."""
+    """One column or, for a matrix, the columns `name[0]`, `name[1]` and so on."""
     if library(values) == "torch":
         tensor = values.detach().cpu()
         values = (tensor.double() if tensor.is_floating_point() else tensor).numpy()
@@ -64,8 +70,8 @@ def _from_array(name: str, values: Any) -> list[pl.Series]:
     if array.ndim == 2:
         return [
             column
-            for position, part in enumerate(_transposed(array))
-            for column in _from_array(f"{name}.{position}", part)
+            for position, part in enumerate(transposed(array))
+            for column in _from_array(item_name(name, position), part)
         ]
     if array.dtype.kind in "biuf":
         native = (
@@ -75,7 +81,7 @@ def _from_array(name: str, values: Any) -> list[pl.Series]:
     return _from_list(name, array.tolist())
 
 
-def _transposed(matrix: Any, block: int = 256) -> Any:
+def transposed(matrix: Any, block: int = 256) -> Any:
     """Block by block, which keeps a large copy in the processor's cache."""
     columns = np.empty(matrix.shape[::-1], matrix.dtype)
     for start in range(0, len(matrix), block):
@@ -84,48 +90,35 @@ def _transposed(matrix: Any, block: int = 256) -> Any:
 
 
 def _from_list(name: str, values: list[Any]) -> list[pl.Series]:
+    kinds = set(map(type, values))
+    paths = field_paths([values], name or "The data")[0] if kinds & {dict, list} else []
+    if not paths:
+        return [list_column(name, values)]
+    # Some rows may hold a plain value where the others hold a record.
+    mixed = [()] * bool(name and kinds - {dict, list, type(None), float})
+    return [
+        list_column(".".join(map(str, [*filter(None, [name]), *path])), field_values(values, path))
+        for path in [*mixed, *paths]
+    ]
+
+
+def list_column(name: str, values: list[Any]) -> pl.Series:
+    """Python values in the one type that they share, or else as text."""
+    kinds = set(map(type, values)) - {type(None)}
+    types = {str: pl.String, bool: pl.Boolean, int: pl.Int64, float: pl.Float64}
+    with suppress(UnicodeEncodeError, OverflowError, TypeError, ValueError):
+        if len(kinds) == 1 and kinds <= types.keys():
+            return pl.Series(name, values, types[kinds.pop()])
+        if kinds and kinds <= {list, tuple, np.ndarray}:
+            matrix = np.array(values)
+            if matrix.ndim == 2 and matrix.size and matrix.dtype.kind in "biuf":
+                return pl.Series(name, matrix)
+    texts = [cell_text(value) for value in values]
     try:
-        return _typed_columns(name, values)
+        return pl.Series(name, texts, pl.String)
     except UnicodeEncodeError:
         # JSON can hold half of an emoji, as where text was cut to length.
-        texts = map(cell_text, values)
-        return [
-            pl.Series(name, [text and text.encode(errors="backslashreplace").decode() for text in texts], pl.String)
-        ]
-
-
-def _typed_columns(name: str, values: list[Any]) -> list[pl.Series]:
-    kinds = set(map(type, values)) - {type(None)}
-    if kinds == {dict}:
-        records = [record or {} for record in values]
-        fields = dict.fromkeys(field for record in records for field in record)
-        prefix = f"{name}." if name else ""
-        return [
-            column
-            for field in fields
-            for column in _from_list(f"{prefix}{field}", [record.get(field) for record in records])
-        ]
-    if kinds and kinds <= {list, tuple, np.ndarray} and all(value is not None for value in values):
-        if len({len(value) for value in values}) == 1 and all(
-            np.isscalar(part) for value in values[:HEAD_ROWS] for part in value
-        ):
-            matrix = np.array(values)
-            if is_matrix(matrix):
-                return _from_array(name, matrix)
-    elif kinds in ({str}, {float}, {bool}):
-        return [pl.Series(name, values, {str: pl.String, float: pl.Float64, bool: pl.Boolean}[kinds.pop()])]
-    elif kinds == {int} and all(
-        -(2**63) <= bound(value for value in values if value is not None) < 2**63 for bound in (min, max)
-    ):
-        return [pl.Series(name, values, pl.Int64)]
-    return [pl.Series(name, [cell_text(value) for value in values], pl.String)]
-
-
-def is_matrix(rows: Any) -> bool:
-    """Lists of one length are columns if they hold scores or 0/1 flags. Otherwise they are label sets."""
-    if rows.dtype.kind not in "biuf" or not rows.size:
-        return False
-    return bool(rows.shape[1] == 1 or np.isin(rows, (0, 1)).all() or (rows % 1).any())
+        return pl.Series(name, [text and text.encode(errors="backslashreplace").decode() for text in texts], pl.String)
 
 
 def _spread(column: pl.Series) -> list[pl.Series]:
@@ -133,32 +126,36 @@ def _spread(column: pl.Series) -> list[pl.Series]:
 
 
 def flatten(frame: Any) -> Any:
-    """Give nested fields dotted names, and spread lists that are rows of a matrix. A lazy frame stays lazy."""
-    if not any(dtype.is_nested() for dtype in frame.collect_schema().dtypes()):
+    """Give nested fields dotted names. A list of records gives a list for each field. A lazy frame stays lazy."""
+    schema = frame.collect_schema()
+    if not any(dtype.is_nested() for dtype in schema.dtypes()):
         return frame
 
-    def parts(column: pl.Expr, sample: pl.Series, name: str) -> Iterable[pl.Expr]:
-        if isinstance(sample.dtype, pl.Struct):
-            for field in sample.struct.fields:
-                yield from parts(column.struct.field(field), sample.struct.field(field), f"{name}.{field}")
-        elif isinstance(sample.dtype, pl.Array):
-            yield from parts(column.arr.to_list(), sample.arr.to_list(), name)
-        elif width := _matrix_width(frame, column, sample):
-            yield from (column.list.get(i).alias(f"{name}.{i}" if width > 1 else name) for i in range(width))
+    def parts(column: pl.Expr, dtype: Any, name: str) -> Iterable[tuple[str, pl.Expr]]:
+        if isinstance(dtype, pl.Struct) and [field.name for field in dtype.fields] == _SPARK_VECTOR:
+            yield name, pl.when(column.struct.field("type") == 1).then(column.struct.field("values"))
+        elif isinstance(dtype, pl.Struct):
+            for field in dtype.fields:
+                yield from parts(column.struct.field(field.name), field.dtype, f"{name}.{field.name}")
+        elif isinstance(dtype, pl.Map):
+            yield from ((f"{name}.key", column.map.keys()), (f"{name}.value", column.map.values()))
+        elif isinstance(dtype, pl.List) and isinstance(dtype.inner, pl.Struct):
+            yield from ((inner, column.list.eval(item)) for inner, item in parts(pl.element(), dtype.inner, name))
         else:
-            yield column.alias(name)
+            yield name, column
 
-    head = frame.lazy().head(HEAD_ROWS).collect()
-    return frame.select(part for i, sample in enumerate(head) for part in parts(pl.nth(i), sample, sample.name))
+    found = [part for i, (name, dtype) in enumerate(schema.items()) for part in parts(pl.nth(i), dtype, name)]
+    names = unique_names(name for name, _ in found)
+    return frame.select(column.alias(name) for name, (_, column) in zip(names, found, strict=True))
 
 
-def _matrix_width(frame: Any, column: pl.Expr, sample: pl.Series) -> int:
-    if not isinstance(sample.dtype, pl.List) or not (
-        sample.dtype.inner.is_numeric() or sample.dtype.inner == pl.Boolean
-    ):
-        return 0
-    widths = frame.lazy().select(column.list.len().drop_nulls().unique()).collect().to_series()
-    return int(widths[0]) if len(widths) == 1 and is_matrix(np.array(sample.drop_nulls().to_list())) else 0
+def array_table(name: str, values: Any) -> Table:
+    """Columns without names are numbered from 0."""
+    columns = to_columns(name, values)
+    named = any(column.name not in (name, item_name(name, position)) for position, column in enumerate(columns))
+    columns = [column.alias(column.name.removeprefix(f"{name}.")) for column in columns]
+    numbered = (column.alias(str(position)) for position, column in enumerate(columns))
+    return FrameTable(name, frame_of(columns if named else list(numbered)), named)
 
 
 def frame_of(columns: list[pl.Series]) -> pl.DataFrame:

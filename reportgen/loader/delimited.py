@@ -9,7 +9,7 @@ import polars as pl
 
 from reportgen.errors import InputError
 from reportgen.files import reading
-from reportgen.loader.dialect import ONE_COLUMN, SAMPLE_ROWS, SEPARATORS, find_separator, first_rows
+from reportgen.loader.dialect import ONE_COLUMN, SAMPLE_ROWS, SEPARATORS, find_separator, first_rows, is_drawn
 from reportgen.loader.header import SEARCHED_ROWS, find_header, is_blank, keeps_empty_rows, note_header
 from reportgen.loader.log import Log
 from reportgen.loader.table import HEAD_ROWS, ROWS, Table
@@ -21,6 +21,7 @@ from reportgen.options import Options
 
 
 def _first_lines(path: Path, name: str, options: Options, log: Log, most: int | None) -> list[str]:
+    log.applied.add("separator")
     lines: list[bytes] = []
     for block, _ in line_blocks(path, name, options.encoding, log):
         lines += islice(io.BytesIO(block), most)
@@ -35,7 +36,9 @@ def _first_lines(path: Path, name: str, options: Options, log: Log, most: int | 
 def text_grid(path: Path, name: str, options: Options, log: Log) -> list[list[str]]:
     """Every cell of a file, as for a confusion matrix."""
     lines = _first_lines(path, name, options, log, None)
-    return first_rows(lines, find_separator(lines[:30], options), None)[0]
+    rows = first_rows(lines, find_separator(lines[:30], options), None)[0]
+    framed = is_drawn(lines) and all(line.lstrip().startswith("|") for line in lines if line.count("|") > 1)
+    return [row[1:-1] if framed and len(row) > 2 else row for row in rows]
 
 
 class TextTable(Table):
@@ -49,8 +52,10 @@ class TextTable(Table):
             if any(len(line) > LONGEST_CELL for line in lines):
                 raise cell_too_long(name)
             raise InputError(f"{name} is empty. It needs true and predicted labels.")
+        if any(line.upper().startswith("@RELATION") for line in lines[:SAMPLE_ROWS]):
+            raise InputError(f"{name} is an ARFF file, which reportgen does not read. Save it as CSV with a header.")
         header = find_header(rows, options, header_is_usual=".txt" not in path.suffixes)
-        self.parser = RowParser(name, header.names, separator, keeps_empty_rows(header, options))
+        self.parser = RowParser(name, header.names, separator, keeps_empty_rows(header, options), is_drawn(lines))
         # Without a header, blank lines at the top of a single column are rows like any other.
         self.skipped_lines = (
             starts[header.start] if header.named or len(header.names) > 1 or any(map(any, rows[: header.start])) else 0

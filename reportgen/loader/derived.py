@@ -6,9 +6,10 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from reportgen.errors import InputError
+from reportgen.errors import SET_MARK, InputError
 from reportgen.loader.fields import Field
-from reportgen.loader.values import SET_MARK, as_numbers, cell_text
+from reportgen.loader.numbers import as_numbers
+from reportgen.loader.values import cell_text
 
 
 def bin_names(edges: Sequence[float]) -> list[str]:
@@ -17,7 +18,7 @@ def bin_names(edges: Sequence[float]) -> list[str]:
 
 
 def binned(field: Field, column: pl.Series) -> pl.Series:
-    numbers = as_numbers(column).to_numpy()
+    numbers = column.to_numpy()
     place = np.where(np.isnan(numbers), len(field.edges) + 1, np.searchsorted(field.edges, numbers, side="right"))
     return pl.Series([*bin_names(field.edges), None]).gather(place)
 
@@ -38,9 +39,11 @@ def flagged_sets(field: Field, batch: pl.DataFrame) -> pl.Series:
         if (flags[rows] != 1).any():
             raise InputError(
                 f"Column {name!r} should hold 0 or 1, but has {flags[rows][flags[rows] != 1][0]:g}. "
-                "Name scores with --proba."
+                "Name scores with --proba, and flatten batches to one label a row."
             )
         flagged.append(rows)
+    if blanks.any() and not zeros:
+        zeros = any((as_numbers(field.table.head[name]) == 0).any() for name in field.columns)
     if zeros and ((blanks > 0) & (blanks < len(field.columns))).any():
         raise InputError(
             f"Some rows have empty cells among the 0s and 1s of {field}. Fill them in, or delete those rows."

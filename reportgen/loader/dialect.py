@@ -1,15 +1,13 @@
 """Which character separates the columns of a text file."""
 
-import csv
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from itertools import islice
-from typing import Any
+from collections import Counter
+from itertools import pairwise
 
 from reportgen.errors import InputError
-from reportgen.loader.header import find_header, is_blank, usual_width
-from reportgen.loader.values import LONGEST_CELL, looks_numeric
+from reportgen.loader.header import SEARCHED_ROWS, find_header, is_blank, is_rule, usual_width
+from reportgen.loader.quoting import QuoteError, records
+from reportgen.loader.values import looks_numeric
 from reportgen.options import Options
 
 ONE_COLUMN = "\x1f"
@@ -18,33 +16,34 @@ SAMPLE_ROWS = 300
 _DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
 
-@contextmanager
-def records(lines: Iterable[str], separator: str, strict: bool) -> Iterator[Any]:
-    """A CSV reader that allows spaces around quoted cells, and cells up to our limit."""
-    padding = re.compile(f'" +(?={re.escape(separator)}|$)')
-    if separator == " ":
-        lines = (line.strip() + "\n" for line in lines)
-    else:
-        lines = (padding.sub('"', line) if '" ' in line else line for line in lines)
-    previous = csv.field_size_limit(LONGEST_CELL)
-    try:
-        yield csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-    finally:
-        csv.field_size_limit(previous)
-
-
 def first_rows(lines: list[str], separator: str, most: int | None = SAMPLE_ROWS) -> tuple[list[list[str]], list[int]]:
     """The first rows, and how many lines precede each. Faults are left for the full reading to name."""
+    widths = Counter(line.count(separator) + 1 for line in lines if separator in line)
     rows: list[list[str]] = []
     starts = [0]
-    with records(lines, separator, strict=False) as reader:
+    while starts[-1] < len(lines) and len(rows) != most:
+        offset = starts[-1]
         try:
-            for row in islice(reader, most):
-                rows.append([] if not rows and _DECLARED.fullmatch(lines[0]) else row)
-                starts.append(reader.line_num)
-        except csv.Error:
-            pass
+            for row, done in records(lines[offset:], separator, max(widths, key=widths.__getitem__, default=1)):
+                line = lines[starts[-1]]
+                rows.append([] if is_rule(line) or (not rows and _DECLARED.fullmatch(line)) else row)
+                starts.append(offset + done)
+                if len(rows) == most:
+                    break
+        except QuoteError as fault:
+            if fault.cause == "long":
+                break
+            rows.append(lines[starts[-1]].rstrip("\n").split(separator))
+            starts.append(starts[-1] + 1)
     return rows, starts
+
+
+def is_drawn(lines: list[str]) -> bool:
+    """Whether the table is drawn with bars and a rule under its header, as by Markdown, psql or Spark's show()."""
+    return any(
+        "|" in line and is_rule(rule) and line.strip("| \n").count("|") == len(re.findall(r"[-=]+", rule)) - 1
+        for line, rule in pairwise(lines[:SEARCHED_ROWS])
+    )
 
 
 def find_separator(lines: list[str], options: Options) -> str:
@@ -55,6 +54,8 @@ def find_separator(lines: list[str], options: Options) -> str:
         return separator
     if lines and (declared := _DECLARED.fullmatch(lines[0])) and declared[1].isascii() and declared[1] != '"':
         return declared[1]
+    if is_drawn(lines):
+        return "|"
     fits = {
         separator: _fit(lines, separator, options)
         for separator in SEPARATORS

@@ -6,8 +6,7 @@ from typing import Any
 import polars as pl
 
 from reportgen.errors import InputError
-from reportgen.loader.columns import flatten, frame_of, library, to_columns
-from reportgen.loader.json_files import array_table
+from reportgen.loader.columns import array_table, flatten, frame_of, library, to_columns
 from reportgen.loader.sources import table_grid
 from reportgen.loader.table import HEAD_ROWS, FrameTable, Table
 from reportgen.loader.values import cell_text
@@ -51,21 +50,20 @@ class PandasTable(Table):
         self.frame = frame.reset_index(named_index) if named_index else frame
         parts = [to_columns(str(label), column) for label, column in self.frame.head(HEAD_ROWS).items()]
         super().__init__(name, frame_of([part for columns in parts for part in columns]))
-        self.owner = dict(zip(self.columns, (i for i, columns in enumerate(parts) for _ in columns), strict=True))
+        owners = ((position, part.name) for position, columns in enumerate(parts) for part in columns)
+        self.owner = dict(zip(self.columns, owners, strict=True))
 
     def batches(
         self, columns: Sequence[str], numeric: Collection[str] = (), merge: bool = False
     ) -> Iterator[pl.DataFrame]:
         converted = []
-        for position in sorted({self.owner[column] for column in columns}):
-            names = [column for column in self.columns if self.owner[column] == position]
-            parts = to_columns(names[0], self.frame.iloc[:, position])
-            if len(parts) != len(names):
-                raise InputError(
-                    f"Column {str(self.frame.columns[position])!r} holds lists of different kinds. "
-                    "Give sets of labels as sets."
-                )
-            converted += [part.alias(name) for part, name in zip(parts, names, strict=True)]
+        for position in sorted({self.owner[column][0] for column in columns}):
+            parts = to_columns(str(self.frame.columns[position]), self.frame.iloc[:, position])
+            by_name = {part.name: part for part in parts}
+            for column in (column for column in columns if self.owner[column][0] == position):
+                if self.owner[column][1] not in by_name:
+                    raise InputError(f"Column {column!r} holds values of different kinds. Give it one kind.")
+                converted.append(by_name[self.owner[column][1]].alias(column))
         return FrameTable(self.name, pl.DataFrame(converted)).batches(columns)
 
 

@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 import polars as pl
 
 from reportgen.arrays import Floats, Ints, look_up
-from reportgen.errors import InputError
+from reportgen.errors import SET_MARK, InputError
 from reportgen.loader.checks import (
     MOST_CLASSES,
     MOST_GROUP_VALUES,
@@ -20,8 +19,9 @@ from reportgen.loader.checks import (
 from reportgen.loader.derived import binned, flagged_sets
 from reportgen.loader.fields import Field, Layout
 from reportgen.loader.log import Log
-from reportgen.loader.table import ROWS, Table, one_ahead
-from reportgen.loader.values import LONGEST_CELL, SET_MARK, as_numbers, as_text
+from reportgen.loader.numbers import Marks, as_numbers, decimal_marks
+from reportgen.loader.table import MEAN_SQUARE, ROWS, Table, one_ahead, rows_in
+from reportgen.loader.values import LONGEST_CELL, as_text
 
 WEIGHT, SQUARES = "weight", "weight_squares"
 # Rows of no weight are kept apart from the others, so that they can be counted as left out.
@@ -41,13 +41,6 @@ def kept_key(position: int) -> str:
     return f"kept_{position}"
 
 
-def grouping_query(frame: Any, keys: Sequence[str], sums: Sequence[str]) -> Any:
-    """The one query that every engine runs: rows and sums for each distinct combination of keys."""
-    table = nw.from_native(frame)
-    rows = nw.col(ROWS).cast(nw.Float64).sum() if ROWS in table.collect_schema() else nw.len().cast(nw.Float64)
-    return table.group_by(list(keys)).agg(rows.alias(ROWS), *(nw.col(name).sum() for name in sums)).to_native()
-
-
 class Gathered:
     """The audit's columns in one frame. Each field has a key of its own, so users' names cannot clash."""
 
@@ -58,6 +51,7 @@ class Gathered:
         # A mapping of our own leaves the caller's global categories alone.
         self._types = {key: pl.Categorical(pl.Categories.random()) for key in self.texts.values()}
         self.frame = pl.DataFrame()
+        self._marks: dict[Table, dict[str, Marks]] = {}
 
     def score_keys(self, field: Field) -> list[str]:
         return [f"{self.keys[field]}_{position}" for position in range(len(field.columns))]
@@ -70,22 +64,35 @@ class Gathered:
         rows = 0
         for batch in one_ahead(table.batches(columns, set(columns) - texts - set(keep), merge)):
             parts = [part for field in fields for part in self._convert(field, batch)]
-            parts += [batch[ROWS].cast(pl.Float64)] if ROWS in batch.columns else []
+            parts += [batch[name].cast(pl.Float64) for name in (ROWS, MEAN_SQUARE) if name in batch.columns]
             parts += [as_text(batch[column]).alias(kept_key(position)) for position, column in enumerate(keep)]
-            rows += int(batch[ROWS].sum()) if ROWS in batch.columns else batch.height
+            rows += rows_in(batch)
             self.log.progress(f"Reading {table.name}: {rows:,} rows")
             yield pl.DataFrame(parts)
 
     def _convert(self, field: Field, batch: pl.DataFrame) -> list[pl.Series]:
         key, first = self.keys[field], batch[field.columns[0]]
         if field.kind in ("numbers", "counts"):
-            numbers = (as_numbers(batch[column], whole=field.kind == "counts") for column in field.columns)
+            numbers = (self._numbers(field, batch[column]) for column in field.columns)
             return [column.alias(name) for column, name in zip(numbers, self.score_keys(field), strict=True)]
         if field.kind == "indicators":
             return [flagged_sets(field, batch).alias(key)]
         if field.edges:
-            return [binned(field, first).alias(key)]
+            return [binned(field, self._numbers(field, first)).alias(key)]
         return [(as_text(first) if first.dtype.is_nested() or first.dtype == pl.Object else first).alias(key)]
+
+    def _numbers(self, field: Field, column: pl.Series) -> pl.Series:
+        return as_numbers(column, field.kind == "counts", lambda: self._marks_in(field.table)[column.name])
+
+    def _marks_in(self, table: Table) -> dict[str, Marks]:
+        """How each column writes its numbers, from a pass of its own once a comma turns up."""
+        if table not in self._marks:
+            fields = [field for field in self.keys if field.table is table and (field not in self.texts or field.edges)]
+            marks: dict[str, Marks] = {column: {} for field in fields for column in field.columns}
+            for batch in table.batches(list(marks)):
+                marks = {column: decimal_marks(batch[column]) | known for column, known in marks.items()}
+            self._marks[table] = marks
+        return self._marks[table]
 
     def with_weights(self, batch: pl.DataFrame) -> pl.DataFrame:
         """Replace the count and weight columns by sums that can be added up."""
@@ -99,14 +106,16 @@ class Gathered:
                 rows = values * rows
                 batch = batch.drop(key).with_columns(rows.alias(ROWS))
             else:
-                batch = batch.drop(key).with_columns(
-                    (values * rows).alias(WEIGHT), (values * values * rows).alias(SQUARES), (values > 0).alias(WEIGHED)
+                squares = batch[MEAN_SQUARE].fill_null(1) if MEAN_SQUARE in batch.columns else values * values
+                batch = batch.drop(key, MEAN_SQUARE, strict=False).with_columns(
+                    (values * rows).alias(WEIGHT), (squares * rows).alias(SQUARES), (values > 0).alias(WEIGHED)
                 )
         return batch
 
     def merged(self, batch: pl.DataFrame) -> pl.DataFrame:
         keys, sums = ([WEIGHED], [WEIGHT, SQUARES]) if self.layout.weight else ([], [])
-        return grouping_query(batch, [*self.texts.values(), *keys], sums)
+        rows = pl.col(ROWS).sum() if ROWS in batch.columns else pl.len().cast(pl.Float64)
+        return batch.group_by(*self.texts.values(), *keys).agg(rows.alias(ROWS), *(pl.col(name).sum() for name in sums))
 
     def as_categories(self, batch: pl.DataFrame) -> pl.DataFrame:
         present = {field: key for field, key in self.texts.items() if key in batch.columns}

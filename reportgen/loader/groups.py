@@ -5,6 +5,7 @@ from collections import defaultdict
 import polars as pl
 
 from reportgen.arrays import Floats, Ints, look_up
+from reportgen.errors import written
 from reportgen.loader.checks import MOST_GROUP_VALUES, too_many_group_values
 from reportgen.loader.classes import natural_order
 from reportgen.loader.derived import bin_names
@@ -22,7 +23,7 @@ _MEANS_MISSING = NOT_AVAILABLE - {"na", "none"} | {""}
 
 def grouping(field: Field, values: pl.Series, codes: Ints, per_value: Floats, options: Options, log: Log) -> Grouping:
     """Values that differ only in spelling are one group, under the commonest spelling."""
-    texts = [tidy(text or "") for text in values]
+    texts = [tidy(written(text or "")) for text in values]
     rows: dict[str, float] = defaultdict(float)
     for text, count in zip(texts, per_value, strict=True):
         rows[text] += count

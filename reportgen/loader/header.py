@@ -1,10 +1,11 @@
 """Finding the header among the first rows of a sheet or a text file."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from reportgen.loader.column_names import is_plain, meaning, name_key
+from reportgen.loader.column_names import is_plain, roles_named
 from reportgen.loader.log import Log
 from reportgen.loader.table import unique_names
 from reportgen.loader.values import NOT_AVAILABLE, YES_OR_NO, looks_numeric, tidy
@@ -12,6 +13,12 @@ from reportgen.options import Options
 
 Row = Sequence[str]
 SEARCHED_ROWS = 50
+_RULE = re.compile(r"[\s|+:]*[-=]{2}[\s|+:=-]*|\s*\|[\s|:]*-[\s|:-]*")
+_UNIT = re.compile(
+    r"[(\[<].*[)\]>]|[-–—=_%#:]+|text|str(ing)?|int(eger)?\d*|float\d*|double|number|bool(ean)?|object|factor|"
+    r"categor(y|ical)|nominal|discrete|continuous|class|label|meta|units?",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -22,11 +29,15 @@ class Header:
     start: int
     named: bool
     evidence: int
-    has_units: bool = False
+    unit_rows: int = 0
 
 
 def is_blank(row: Row) -> bool:
     return not "".join(row).strip() or (len(row) == 1 and row[0].startswith("```"))
+
+
+def is_rule(line: str) -> bool:
+    return _RULE.fullmatch(line) is not None
 
 
 def usual_width(rows: Sequence[Row]) -> int:
@@ -35,11 +46,8 @@ def usual_width(rows: Sequence[Row]) -> int:
 
 
 def _evidence(row: Row, options: Options) -> int:
-    specs = [options.true or "", *options.pred, *options.score, *options.proba]
-    asked = {name_key(name) for spec in specs for name in spec.split(",") if name and not name.isdigit()}
-    cells = {cell.strip() for cell in row if cell.strip().casefold() != "true" or "false" not in map(str.casefold, row)}
-    roles = {found.role for cell in cells if (found := meaning(cell))}
-    return min(len(roles) + sum(name_key(cell) in asked and meaning(cell) is None for cell in cells), 2)
+    cells = (cell for cell in row if cell.strip().casefold() != "true" or "false" not in map(str.casefold, row))
+    return roles_named(cells, options)
 
 
 def _header_row(rows: Sequence[Row], searched: list[int], width: int, options: Options) -> int:
@@ -76,21 +84,29 @@ def find_header(rows: Sequence[Row], options: Options, header_is_usual: bool = T
         first = ["", *first] if len({row[0] for row in below}) == len(below) > 1 else first
     while len(first) > width and not first[-1]:
         first.pop()
-    has_units = len(below) > 1 and rows[recognised + 1] is below[0] and _holds_units(below[0], below[1:])
-    return Header(unique_names(first), recognised + 1 + has_units, True, evidence, has_units)
+    units = 0
+    while units < min(len(below) - 1, 2) and _holds_units(below[units], below[2:] or below[1:], units):
+        units += 1
+    last = filled[filled.index(recognised) + units]
+    return Header(unique_names(first), last + 1, True, evidence, units)
 
 
-def _holds_units(row: Row, rest: Sequence[Row]) -> bool:
-    """Whether a row is all remarks in brackets, such as '(%)', in a table that has no others."""
-
-    def bracketed(cell: str) -> bool:
-        return cell.strip()[:1] in ("(", "[")
-
-    return (
-        len(row) > 1
-        and all(bracketed(cell) for cell in row if cell.strip())
-        and not any(bracketed(cell) for other in rest for cell in other)
+def _holds_units(row: Row, rest: Sequence[Row], position: int) -> bool:
+    """Whether a row describes its columns: it holds units or types, or only words where the others have numbers."""
+    cells = {place: cell.strip() for place, cell in enumerate(row) if cell.strip()}
+    columns = [[other[place].strip() for other in rest if place < len(other)] for place in cells]
+    if len(row) < 2 or row is rest[0] or any(map(looks_numeric, cells.values())):
+        return False
+    if any(
+        cell in column or (_UNIT.fullmatch(cell) and any(_UNIT.fullmatch(other) for other in column))
+        for cell, column in zip(cells.values(), columns, strict=True)
+    ):
+        return False
+    above_numbers = any(
+        cell.casefold() not in NOT_AVAILABLE | YES_OR_NO.keys() and len(column) > 1 and all(map(looks_numeric, column))
+        for cell, column in zip(cells.values(), columns, strict=True)
     )
+    return all(map(_UNIT.fullmatch, cells.values())) or (above_numbers and not position)
 
 
 def _is_data(first: Row, below: Sequence[Row], evidence: int, header_is_usual: bool) -> bool:
@@ -122,11 +138,11 @@ def keeps_empty_rows(header: Header, options: Options) -> bool:
 
 
 def note_header(header: Header, rows: Sequence[Row], name: str, log: Log) -> None:
-    above = sum(not is_blank(row) for row in rows[: header.start - header.named - header.has_units])
+    above = sum(not is_blank(row) for row in rows[: header.start]) - header.named - header.unit_rows
     if above:
         log.note(f"{name}: skipped {above} title line{'s' * (above > 1)} above the table.")
-    if header.has_units:
-        log.note(f"{name}: skipped a row of units below the header.")
+    if header.unit_rows:
+        log.note(f"{name}: skipped the units or types below the header.")
     if not header.named:
         log.note(f"{name} has no header: its first line is data.")
     elif len(header.names) == 1:

@@ -8,15 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.errors import InputError
-from reportgen.loader.fields import is_file
+from reportgen.files import is_file
+from reportgen.loader.applicable import check_layout, check_options, check_scores_used
 from reportgen.loader.frames import NAME, frame_grid
 from reportgen.loader.gather import Gathered
 from reportgen.loader.layout import find_layout
+from reportgen.loader.lists import with_lists_spread
 from reportgen.loader.log import Log, Progress
 from reportgen.loader.matrix import matrix_counts
 from reportgen.loader.memory import fingerprint, holds_values, memory_table
 from reportgen.loader.multi_label import MultiLabel
 from reportgen.loader.pairing import paired_batches
+from reportgen.loader.reading import show_columns
 from reportgen.loader.rows import Rows
 from reportgen.loader.single_label import SingleLabel
 from reportgen.loader.sources import Sources
@@ -51,8 +54,8 @@ def load_predictions(
         table, given = memory_table(data, predicted, given)
         tables = [table]
     options, log = parse_options(given), Log(progress)
-    if options.rows and not options.matrix:
-        raise InputError("--rows says which way a confusion matrix lies. Add --matrix.")
+    check_options(options)
+    tables = [with_lists_spread(table, options) for table in tables]
     with ExitStack() as cleanup:
         sources = Sources(options, log, cleanup)
         reading = options
@@ -73,12 +76,19 @@ def load_predictions(
         truth_paths = [Path(options.truth_file)] if options.truth_file else list(truth_files)
         truth_table = sources.table(truth_paths, "truth_file") if truth_paths else None
         predictions = _read(tables, truth_table, sources, reading, declared, log)
+        check_scores_used(options, predictions)
         inputs = sources.inputs()
     if paths is None:
         inputs.insert(0, Input("memory", "data in memory", fingerprint(predictions)))
     rows_read = predictions.n + log.left_out.total()
     source = Source(
-        "compare" if compare else "audit", inputs, _saved(options), rows_read, dict(log.left_out), log.notes
+        "compare" if compare else "audit",
+        inputs,
+        _saved(options),
+        rows_read,
+        dict(log.left_out),
+        log.notes,
+        log.reading_line(),
     )
     others = [Path(path).absolute() for path in (options.notes, given.get("config")) if path]
     return Loaded(predictions, options, source, sources.paths + others)
@@ -105,21 +115,19 @@ def _read(
     log: Log,
 ) -> Predictions:
     layout = find_layout(tables, truth_table, options, log, sources.table)
-    if (options.threshold or options.logits) and not layout.has_scores:
-        raise InputError("--threshold and --logits need scores. Name them with --score or --proba.")
-    if options.threshold and any(model.labels for model in layout.models):
-        log.note("--threshold was not applied, since the predictions are given.")
+    check_layout(options, layout, log.applied)
+    if not options.matrix:
+        show_columns(layout, log)
     gathered = Gathered(layout, log, options.multilabel)
-    on_cluster = tables[0].on_cluster
-    if on_cluster:
-        from reportgen.loader.spark import read_on_cluster
+    binned = False
+    if any(field.table.on_cluster for field in layout.fields):
+        from reportgen.loader.spark import plan_summary
 
-        read_on_cluster(gathered, options)
-    else:
-        gathered.read(paired_batches(gathered, options.id, log))
+        binned = plan_summary(layout, options, log)
+    gathered.read(paired_batches(gathered, options.id, log))
     log.progress("Checking the labels")
     names_file = sources.register(Path(options.names), "names")[0] if isinstance(options.names, str) else None
-    rows = Rows(gathered, options, names_file, binned_scores=on_cluster)
+    rows = Rows(gathered, options, names_file, binned_scores=binned)
     if holds_sets(rows):
         return MultiLabel(rows).predictions()
     return SingleLabel(rows, declared or list(layout.truth.names)).predictions()

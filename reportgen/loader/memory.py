@@ -45,9 +45,7 @@ def memory_table(data: Any, predicted: Any, given: Mapping[str, Any]) -> tuple[T
             while any(column.name == name for column in columns):
                 name += f" {option}"
             added = frame_columns(part, f"{name}.") if is_frame(part) else to_columns(name, part)
-            # Records such as {"label": …, "score": …} hold their label in one field.
-            single = [column.name for column in added if len(added) == 1 or column.name == f"{name}.label"]
-            specs.append(single[0] if single else f"{name}.*")
+            specs.append(added[0].name if len(added) == 1 else name)
             columns += added
         options[option] = specs if option in ("pred", "score", "proba", "confidence", "by") else specs[0]
     return FrameTable(NAME, frame_of(columns)), options

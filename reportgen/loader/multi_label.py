@@ -5,14 +5,17 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from reportgen.arrays import Bools, Floats, Ints, expand_runs
+from reportgen.arrays import Bools, Ints, expand_runs
 from reportgen.errors import InputError, quoted
-from reportgen.loader import scores as scoring
+from reportgen.loader.binding import bind
 from reportgen.loader.classes import ordered_classes, refuse_continuous, refuse_mismatch
 from reportgen.loader.fields import Field, ModelFields
+from reportgen.loader.given_scores import Bound, GivenScores
 from reportgen.loader.rows import Rows
 from reportgen.loader.set_text import find_delimiter, members
-from reportgen.loader.spelling import Spelling
+from reportgen.loader.spelling import Spelling, spelling_key
+from reportgen.loader.thresholding import thresholds
+from reportgen.options import NO_COLUMN
 from reportgen.predictions import NO_PREDICTION, LabelSets, Model, Predictions, Scores
 
 # The members of a column's sets (`set` and `text`), and each row's set.
@@ -38,6 +41,8 @@ class MultiLabel:
         self.spelling = Spelling(texts, field, self.options, self.log, self.names[field].values())
         self.dropped = {self.spelling.known(text) or text for text in self.options.ignore} | self.spelling.ignored
         self.truth = _renamed(true_members, self.spelling.true_class), rows.codes(field)
+        # An array of scores has a column for an ignored label too.
+        self.columns_in_order = [self.spelling.known(name) or name for name in self.names[field].values()]
         self.declared = [label for name in self.names[field].values() if (label := self.spelling.known(name))]
 
     def _column_labels(self, field: Field) -> dict[str, str]:
@@ -50,13 +55,8 @@ class MultiLabel:
                 f"the predictions {len(field.names)} ({quoted(field.names)}). "
                 "Name the same labels with --true and --pred."
             )
-        return dict(
-            zip(
-                field.names,
-                order if numbered and len(order) == len(field.names) else field.names,
-                strict=True,
-            )
-        )
+        by_position = numbered and field.goes_by_position(order, len(set(order) & set(field.names)))
+        return dict(zip(field.names, order if by_position else field.names, strict=True))
 
     def _members(self, field: Field) -> pl.DataFrame:
         found = members(self.rows.values(field), self.delimiter)
@@ -79,40 +79,55 @@ class MultiLabel:
                 )
         elif not self.options.labels and self.spelling.classes:
             refuse_continuous(texts, field, self.spelling.classes)
-            refuse_mismatch(self.spelling.classes, set(filter(None, classes.values())), self.truth_field, field)
+            true, said = (dict.fromkeys(filter(None, side), 1.0) for side in (self.spelling.classes, classes.values()))
+            refuse_mismatch(true, said, self.truth_field, field)
         kept = {text: None if label in self.dropped else label for text, label in classes.items()}
         return _renamed(found, kept), self.rows.codes(field)
 
-    def _model(self, fields: ModelFields) -> tuple[Sets, tuple[Floats, list[str]] | None]:
-        predicted = self._predicted(fields.labels) if fields.labels else None
-        source = fields.scores
-        if source is None or (source.kind != "classes" and not source.asked and predicted):
+    def _model(self, fields: ModelFields) -> tuple[Sets, Bound | None]:
+        predicted, source = self._predicted(fields.labels) if fields.labels else None, fields.scores
+        if source is None:
             assert predicted is not None
             return predicted, None
-        if source.kind != "classes":
-            raise InputError("Sets of labels need one score for each label. Name those columns with --proba.")
-        values = self.rows.scores(source.field)
-        scoring.check_scores(source, values, self.options)
-        tied = scoring.column_classes(source, self.spelling, self.spelling.classes, self.declared, self.log)
-        if predicted is None:
-            cuts = scoring.thresholds(source, values, tied, self.spelling, self.options)
-            shown = (
-                f"{cuts[0]:.7g}"
-                if len(set(cuts)) == 1
-                else ", ".join(f"{cut:.7g} for {label!r}" for cut, label in zip(cuts, tied, strict=True))
-            )
-            self.log.note(f"A label is predicted from a score of {shown} upwards.")
-            column, row = np.nonzero(values >= np.array(cuts)[:, None])
-            flagged = pl.DataFrame({"set": pl.Series(row, dtype=pl.UInt32), "text": pl.Series(tied).gather(column)})
-            predicted = flagged.filter(~pl.col("text").is_in(list(self.dropped))), np.arange(values.shape[1])
-        return predicted, (values, tied)
+        values, spelling = self.rows.scores(source.field), self.spelling
+        given = GivenScores(
+            source,
+            values,
+            spelling.classes,
+            spelling,
+            self.options,
+            self.log,
+            self.columns_in_order,
+            speaks_for=self.options.score_for,
+        )
+        bound = bind(given, has_labels=predicted is not None)
+        if bound is None:
+            assert predicted is not None
+            return predicted, None
+        dropped = set(map(spelling_key, self.dropped))
+        kept = [column for column, label in enumerate(bound.classes) if spelling_key(label) not in dropped]
+        cuts = None if predicted else thresholds(source, bound.values, bound.classes, spelling, self.options)
+        if len(kept) < len(bound.classes):
+            bound = Bound("classes", bound.values[kept], [bound.classes[column] for column in kept])
+        return predicted or self._derived(bound, [cuts[column] for column in kept if cuts]), bound
+
+    def _derived(self, bound: Bound, cuts: list[float]) -> Sets:
+        each = ", ".join(f"{cut:.7g} for {label!r}" for cut, label in zip(cuts, bound.classes, strict=True))
+        alike = len(set(cuts)) == 1
+        self.log.note(f"A label is predicted from a score of {f'{cuts[0]:.7g}' if alike else each} upwards.")
+        self.log.show("predictions", f"from a score of {cuts[0]:.7g}" if alike else "from each label's threshold")
+        column, row = np.nonzero(bound.values >= np.array(cuts)[:, None])
+        flagged = pl.DataFrame(
+            {"set": pl.Series(row, dtype=pl.UInt32), "text": pl.Series(bound.classes).gather(column)}
+        )
+        return flagged, np.arange(bound.values.shape[1])
 
     def _unanswered(self, fields: ModelFields) -> Bools | bool:
         """Rows with no prediction at all, which differs from predicting no label."""
         if fields.labels is None:
             return fields.scores is not None and np.isnan(self.rows.scores(fields.scores.field).max(axis=0))
         absent = self.rows.mask(fields.labels, self.rows.values(fields.labels).is_null().to_list())
-        return bool(fields.labels.names or self.options.id) and absent
+        return bool(fields.labels.names or self.options.id not in (None, NO_COLUMN)) and absent
 
     def predictions(self) -> Predictions:
         layout = self.rows.layout
@@ -130,12 +145,11 @@ class MultiLabel:
             Model(fields.name, np.where(self._unanswered(fields), sets.no_prediction, codes))
             for fields, codes in zip(layout.models, predicted, strict=True)
         ]
-        for position, (_, tied) in enumerate(models):
-            if tied:
-                classes = tuple(place.get(label, NO_PREDICTION) for label in tied[1])
-                built[position] = replace(
-                    built[position], scores=Scores("classes", tied[0], classes, self.options.logits)
-                )
+        for position, (_, bound) in enumerate(models):
+            if bound:
+                classes = tuple(place.get(label, NO_PREDICTION) for label in bound.classes)
+                scores = Scores("classes", bound.values, classes, self.options.logits)
+                built[position] = replace(built[position], scores=scores)
         return self.rows.finish(Predictions(labels, truth, built, sets=sets), self.spelling)
 
 

@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 
 from reportgen.errors import InputError, quoted
-from reportgen.loader.column_names import is_id, is_index
 from reportgen.loader.gather import Gathered, kept_key
+from reportgen.loader.keys import join_columns, possible_keys, refuse_another_order, tidy_ids
 from reportgen.loader.log import Log
 from reportgen.loader.table import Table
-from reportgen.loader.values import as_text
+from reportgen.options import NO_COLUMN
 
 ID = kept_key(0)
 
@@ -21,22 +21,28 @@ def paired_batches(gathered: Gathered, id_column: str | None, log: Log) -> Itera
         yield from gathered.batches(truth, merge=not gathered.layout.has_scores)
         return
 
-    if id_column:
-        frame = _read(gathered, truth, [truth.require(id_column, "--id")])
-        for table in others:
-            other = _empty_cells_as_text(gathered, _read(gathered, table, [_id_in(table, id_column)]))
-            frame = _joined(frame, other, truth, table, id_column, log)
+    used = {(field.table, column) for field in gathered.keys for column in field.columns}
+    if id_column and id_column != NO_COLUMN:
+        keys = join_columns([truth, *others], id_column, used)
+        frame = _read(gathered, truth, keys[:1])
+        for table, key in zip(others, keys[1:], strict=True):
+            other = _empty_cells_as_text(gathered, _read(gathered, table, [key]))
+            frame = _joined(frame, other, truth, table, keys[0], key, log)
         yield frame.drop(ID)
         return
-    used = {column for field in gathered.keys if field.table is truth for column in field.columns}
-    shared = [name for name in truth.columns if name not in used and any(_may_be_key(truth, name, t) for t in others)]
-    keys = {kept_key(position): name for position, name in enumerate(sorted(shared, key=is_id, reverse=True))}
-    frame = _read(gathered, truth, list(keys.values()))
+    keys_of = {table: [] if id_column else possible_keys(table, used) for table in (truth, *others)}
+    own = keys_of[truth] if any(keys_of[table] for table in others) else []
+    frame, first_keys = _read_apart(gathered, truth, own)
     for table in others:
-        own = {key: column for key, name in keys.items() if (column := _counterpart(table, name))}
-        other = _read(gathered, table, list(own.values())).rename({kept_key(i): key for i, key in enumerate(own)})
-        frame = _by_position(frame, other, truth, table, {key: keys[key] for key in own}, log)
-    yield frame.drop(list(keys))
+        other, other_keys = _read_apart(gathered, table, keys_of[table] if own else [])
+        refuse_another_order(truth, first_keys, table, other_keys)
+        frame = _by_position(frame, other, truth, table, log)
+    yield frame
+
+
+def _read_apart(gathered: Gathered, table: Table, keys: list[str]) -> tuple[pl.DataFrame, list[pl.Series]]:
+    frame, kept = _read(gathered, table, keys), [kept_key(position) for position in range(len(keys))]
+    return frame.drop(kept), [frame[key].alias(name) for key, name in zip(kept, keys, strict=True)]
 
 
 def _read(gathered: Gathered, table: Table, keep: list[str]) -> pl.DataFrame:
@@ -53,33 +59,7 @@ def _empty_cells_as_text(gathered: Gathered, frame: pl.DataFrame) -> pl.DataFram
     return frame.with_columns(column.cast(pl.String).fill_null("").cast(column.dtype) for column in gapped)
 
 
-def _id_in(table: Table, name: str) -> str:
-    if not table.named:
-        raise InputError(
-            f"{table.name} has no ids, so it cannot be joined with --id. Put its values in a file that has."
-        )
-    return _counterpart(table, name) or table.require(name, "--id")
-
-
-def _counterpart(table: Table, name: str) -> str | None:
-    """The column of this name or, for an id, the table's only id."""
-    ids = [column for column in table.columns if is_id(column)]
-    return table.find(name) or (ids[0] if is_id(name) and len(ids) == 1 else None)
-
-
-def _may_be_key(truth: Table, name: str, other: Table) -> bool:
-    if not (truth.named and other.named and _counterpart(other, name)):
-        return False
-    return is_id(name) or is_index(name) or as_text(truth.head[name]).is_unique().all()
-
-
-def _ids(column: pl.Series) -> pl.Series:
-    return column.str.strip_chars().str.normalize("NFC").str.strip_suffix(".0")
-
-
-def _by_position(
-    left: pl.DataFrame, right: pl.DataFrame, first: Table, second: Table, ids: dict[str, str], log: Log
-) -> pl.DataFrame:
+def _by_position(left: pl.DataFrame, right: pl.DataFrame, first: Table, second: Table, log: Log) -> pl.DataFrame:
     if left.height != right.height:
         # In a file of one label a line, a blank line is a missing label only if the lengths then agree.
         filled = [
@@ -93,26 +73,16 @@ def _by_position(
             )
         left, right = filled
         log.note("Blank lines were skipped.")
-    for key, name in ids.items():
-        if left[key].equals(right[key]):
-            continue
-        own, other = _ids(left[key]), _ids(right[key])
-        # Any other column shows a difference in order only if it holds the same values.
-        same_key = second.find(name) and (is_id(name) or is_index(name))
-        if not own.equals(other) and (same_key or own.sort().equals(other.sort())):
-            row = own.ne_missing(other).arg_true()[0]
-            raise InputError(
-                f"{first.name} and {second.name} disagree in the column {name!r} at row {row + 1:,} "
-                f"({left[key][row]!r} against {right[key][row]!r}). Join them with --id {name!r}."
-            )
     log.note(f"The rows of {first.name} and {second.name} were paired by position.")
-    return left.hstack(right.drop(list(ids)))
+    return left.hstack(right)
 
 
-def _joined(left: pl.DataFrame, right: pl.DataFrame, first: Table, second: Table, name: str, log: Log) -> pl.DataFrame:
+def _joined(
+    left: pl.DataFrame, right: pl.DataFrame, first: Table, second: Table, name: str, other_name: str, log: Log
+) -> pl.DataFrame:
     """Every row of the truth stays. One without a prediction counts as wrong."""
     log.progress(f"Joining {first.name} and {second.name}")
-    keys = [_join_keys(frame, table, name) for frame, table in ((left, first), (right, second))]
+    keys = [_join_keys(left, first, name), _join_keys(right, second, other_name)]
     if keys[0].dtype != keys[1].dtype:
         keys = [key.cast(pl.String) for key in keys]
     match = _matching_rows(*keys)
@@ -122,7 +92,8 @@ def _joined(left: pl.DataFrame, right: pl.DataFrame, first: Table, second: Table
             f"No id of {first.name} ({quoted(left[ID].head(3))}) is in {second.name} ({quoted(right[ID].head(3))}). "
             "Check the --id column."
         )
-    log.note(f"{first.name} and {second.name} were joined on the column {name!r}.")
+    log.note(f"{first.name} and {second.name} were joined on the column {quoted(dict.fromkeys([name, other_name]))}.")
+    log.show("joined on", name)
     if unanswered:
         log.note(f"Ids of {first.name} that are not in {second.name}, and so have no prediction: {unanswered:,}.")
     log.leave_out(f"id is in {second.name} but not in {first.name}", right.height - left.height + unanswered)
@@ -147,7 +118,7 @@ def _join_keys(frame: pl.DataFrame, table: Table, name: str) -> pl.Series:
     # Plain integers join several times faster than their text.
     keys = frame[ID].cast(pl.Int64, strict=False)
     if keys.has_nulls() or (frame[ID].str.starts_with("0") & (frame[ID] != "0")).any():
-        keys = _ids(frame[ID]).replace("", None)
+        keys = tidy_ids(frame[ID]).replace("", None)
     if keys.has_nulls():
         raise InputError(
             f"{table.name} has no id in the column {name!r} at row {keys.is_null().arg_true()[0] + 1:,}. "

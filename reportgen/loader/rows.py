@@ -8,15 +8,15 @@ import numpy as np
 import polars as pl
 
 from reportgen.arrays import Bools, Floats, Ints, add_up
-from reportgen.errors import InputError
+from reportgen.errors import SET_MARK, InputError
 from reportgen.loader.display_names import display_names, read_names
 from reportgen.loader.fields import Field
 from reportgen.loader.gather import SQUARES, WEIGHT, Gathered
 from reportgen.loader.groups import grouping
 from reportgen.loader.spelling import Spelling, spelling_key
 from reportgen.loader.table import ROWS
-from reportgen.loader.values import SET_MARK, tidy
-from reportgen.options import Options
+from reportgen.loader.values import tidy
+from reportgen.options import NO_COLUMN, Options
 from reportgen.predictions import Predictions
 
 
@@ -88,7 +88,7 @@ class Rows:
             return np.array([keys.setdefault(members, len(keys)) for members in sets])[self._codes[field]]
 
         differing = numbered(self.layout.truth) != numbered(other)
-        if self.options.id:
+        if self.options.id not in (None, NO_COLUMN):
             differing &= ~self.mask(other, self._values[other].is_null().to_list())
         if differing.any():
             raise InputError(

@@ -1,110 +1,122 @@
-"""Which columns hold scores."""
+"""Proposing columns for the scores. Which class each speaks for is settled once the rows are read, in `binding`."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
+from functools import cache
 from pathlib import Path
 
-import polars as pl
+import numpy as np
 
-from reportgen.errors import InputError
-from reportgen.loader.column_names import best_named, is_id, is_index, is_plain, meaning, without_role
-from reportgen.loader.fields import Field, ScoreField, is_file, per_class, select
-from reportgen.loader.spelling import spelling_key
+from reportgen.errors import InputError, quoted
+from reportgen.files import is_file
+from reportgen.loader.column_names import (
+    is_id,
+    is_index,
+    is_item,
+    is_plain,
+    meaning,
+    ranks,
+    without_role,
+    words,
+)
+from reportgen.loader.evidence import Evidence, class_key
+from reportgen.loader.fields import Field, ScoreField, ScoreKind, per_class, select
+from reportgen.loader.score_families import Family, score_families
 from reportgen.loader.table import Table
-from reportgen.loader.values import NOT_AVAILABLE, as_numbers, as_text, numbers_or_none, only_zeros_and_ones, tidy
-from reportgen.options import Options
 
 Opener = Callable[[list[Path], str], Table]
+# How sure a proposal is, the surest first.
+_CLASS_PROBABILITIES, _CLASS_SCORES, _PLAIN, _OTHER_FAMILY, _COMPOUND = range(5)
 
 
-def asked_scores(table: Table, options: Options, position: int, models: int, open_file: Opener) -> ScoreField | None:
-    """The scores that the options name for one of several models."""
-    given = {name: specs for name in ("score", "proba", "confidence") if (specs := getattr(options, name))}
-    if not given:
-        return None
-    if len(given) > 1:
-        raise InputError("Give one of --score, --proba and --confidence: they are three forms of the same thing.")
-    ((option, specs),) = given.items()
-    if len(specs) != models:
-        raise InputError(
-            f"There are {models} models and {len(specs)} --{option}. Give one for each model, in the same order."
-        )
-    spec = specs[position]
+def asked_scores(seen: Evidence, option: str, spec: str, open_file: Opener) -> ScoreField:
+    table = seen.table
     if option == "proba" and table.find(spec) is None and (is_file(spec) or spec.lower().endswith(".npy")):
-        table = open_file([Path(spec)], "proba")
-        columns = tuple(column for column in table.columns if not is_id(column) and not is_index(column))
+        seen = Evidence(open_file([Path(spec)], "proba"), seen.options)
+        table = seen.table
+        columns = tuple(name for name in table.columns if not is_id(name) and not is_index(name))
+        columns = tuple(name for name in columns if not _is_row_number(seen, name)) or columns
     else:
         columns = select(table, spec, f"--{option}")
-        columns = tuple(column for column in columns if "*" not in spec or not _holds_labels(column)) or columns
-    if len(columns) > 1:
-        return ScoreField(per_class(table, columns, "numbers"), "classes", asked=True)
-    return ScoreField(
-        Field(table, columns, "numbers"), "confidence" if option == "confidence" else "positive", asked=True
+        if len(columns) > 1 and "," not in spec:
+            # `pred_label` may stand among `pred_no` and `pred_yes`.
+            columns = tuple(name for name in columns if not _holds_labels(seen, name)) or columns
+    if len(columns) == 1:
+        kind: ScoreKind = "confidence" if option == "confidence" or columns[0].endswith(".top") else "positive"
+        return ScoreField(Field(table, columns, "numbers"), kind, asked=True)
+    if option == "confidence":
+        raise InputError(f"--confidence takes one column, not {quoted(columns)}. One score a class goes in --proba.")
+    return ScoreField(per_class(table, columns, "numbers"), "classes", asked=True)
+
+
+def _holds_labels(seen: Evidence, column: str) -> bool:
+    named = bool(ranks([column], "prediction") or ranks([column], "truth")) and is_plain(column)
+    return (named and not seen.has_fractions(column)) or (
+        seen.numbers(column) is None and seen.rows[column].count() > 0
     )
 
 
-def recognised_scores(table: Table, truth: Field, taken: Collection[str]) -> ScoreField | None:
-    """Columns named after the classes, or else one column named as a score or a confidence."""
-    free = [column for column in table.columns if column not in taken and not _holds_labels(column)]
-    numeric = [column for column in free if _holds_numbers(table, column)]
-    if not numeric:
-        return None
-    if columns := _class_columns(table, numeric, truth):
-        if all(only_zeros_and_ones(table.head[column]) for column in columns) and not best_named(columns, "score"):
-            return None
+def _is_row_number(seen: Evidence, column: str) -> bool:
+    return seen.is_key(column) and not seen.has_only_flags(column)
+
+
+def proposed_scores(
+    seen: Evidence, truth_seen: Evidence, truth: Field, taken: Collection[str]
+) -> list[list[ScoreField]]:
+    """Every reading of the free columns as scores, in groups of equally sure ones, the surest first."""
+    table = seen.table
+    numeric = [name for name in table.columns if name not in taken and not is_index(name) and _may_be_score(seen, name)]
+    if not table.named and not any(map(is_item, numeric)):
+        columns = _without_header(seen, numeric, len(truth.names)) if truth.table is not table else []
+        return [[_proposal(table, tuple(columns))]] if columns else []
+    classes = truth_seen.of(truth).classes if numeric else frozenset()
+
+    @cache
+    def all_classes() -> frozenset[str]:
+        return classes if truth.names else truth_seen.of_every_row(truth.columns).of(truth).classes
+
+    found: dict[ScoreField, int] = {}
+    families = list(score_families(seen, numeric, classes, all_classes))
+    for family in sorted(families, key=lambda family: (_sureness(family), -len(family.columns))):
+        if not any(set(family.columns) <= set(other.field.columns) for other in found):
+            found[_proposal(table, family.columns)] = _sureness(family)
+    in_family = {column for family in families for column in family.columns}
+    for column in (column for column in numeric if column not in in_family):
+        named, fractional = meaning(column), seen.has_fractions(column)
+        role = named and named.role
+        if fractional and role != "truth" and class_key(without_role(column)) in classes:
+            found[_proposal(table, (column,))] = _PLAIN
+        elif role in ("score", "confidence") or (fractional and (role == "prediction" or words(column) == ("p",))):
+            kind: ScoreKind = "confidence" if role == "confidence" else "positive"
+            found[_proposal(table, (column,), kind)] = _PLAIN if is_plain(column) else _COMPOUND
+    return [[scores for scores in found if found[scores] == grade] for grade in sorted(set(found.values()))]
+
+
+def _proposal(table: Table, columns: tuple[str, ...], kind: ScoreKind = "positive") -> ScoreField:
+    if len(columns) > 1:
         return ScoreField(per_class(table, columns, "numbers"), "classes", asked=False)
-    scores, confidences = best_named(numeric, "score"), best_named(numeric, "confidence")
-    if len(scores) > 1 and all(column.rpartition(".")[2].isdigit() for column in scores):
-        return ScoreField(per_class(table, tuple(scores), "numbers"), "classes", asked=False)
-    if len(scores) == 1 or (not scores and len(confidences) == 1):
-        field = Field(table, tuple(scores or confidences), "numbers")
-        return ScoreField(field, "positive" if scores else "confidence", asked=False)
-    return None
+    return ScoreField(Field(table, columns, "numbers"), kind, asked=False)
 
 
-def _holds_labels(column: str) -> bool:
-    """`pred_label` may stand among `pred_no` and `pred_yes`."""
-    found = meaning(column)
-    return found is not None and found.role == "prediction" and is_plain(column)
+def _sureness(family: Family) -> int:
+    return _OTHER_FAMILY if not family.names_every_class else _CLASS_PROBABILITIES if family.adds_up else _CLASS_SCORES
 
 
-def _holds_numbers(table: Table, column: str) -> bool:
-    sample = table.head[column]
-    if numbers_or_none(sample) is not None:
-        return True
-    # One bad cell must be reported, not turn a column of scores into something to pass over.
-    return meaning(column) is not None and 2 * as_text(sample).str.contains(r"^\s*-?\d*[.,]\d").sum() > len(sample)
+def _may_be_score(seen: Evidence, column: str) -> bool:
+    if seen.numbers(column) is None:
+        # The first rows may have no score yet.
+        return not seen.table.is_whole and not seen.rows[column].count() and bool(ranks([column], "score"))
+    return not _holds_labels(seen, column)
 
 
-def _add_up_to_one(table: Table, columns: Iterable[str]) -> bool:
-    totals = pl.DataFrame([as_numbers(table.head[column]) for column in columns]).sum_horizontal(ignore_nulls=False)
-    return (totals - 1).abs().le(0.05).all()
-
-
-def _class_columns(table: Table, numeric: list[str], truth: Field) -> tuple[str, ...]:
-    """The family of columns, alike but for a class's name, that covers every true class."""
-    families: dict[str, dict[str, str]] = {}
-    for column in numeric:
-        name = without_role(column)
-        families.setdefault("", {})[spelling_key(column)] = column
-        if name != column:
-            shape = column[len(name) :] if column.startswith(name) else column[: column.rindex(name)]
-            families.setdefault(shape.casefold(), {})[spelling_key(name)] = column
-
-    def classes_in(texts: Collection[str | None]) -> set[str]:
-        return {spelling_key(tidy(text)) for text in texts if text and tidy(text)} - NOT_AVAILABLE
-
-    seen = classes_in(truth.names or as_text(truth.table.head[truth.columns[0]]).unique().to_list())
-    fitting = {
-        shape: family for shape, family in families.items() if seen and len(family) > 1 and seen <= family.keys()
-    }
-    if len(fitting) != 1:
-        return ()
-    ((shape, family),) = fitting.items()
-    if shape and _add_up_to_one(table, family.values()):
-        return tuple(family.values())
-    # Otherwise only the labels tell classes from other numbers, so all of those are needed.
-    labels = [column for column in (truth.columns[0], *best_named(table.columns, "prediction")) if truth.table is table]
-    for batch in table.batches(list(dict.fromkeys(labels))) if labels and not truth.names else ():
-        seen |= classes_in([text for column in batch for text in as_text(column.unique()).to_list()]) & family.keys()
-    columns = tuple(column for key, column in family.items() if key in seen)
-    return columns if len(columns) > 1 else ()
+def _without_header(seen: Evidence, numeric: list[str], labels: int) -> list[str]:
+    """Fractions are scores. Whole numbers are labels or row numbers, unless they complete the scores' sum."""
+    columns = [name for name in numeric if not _is_row_number(seen, name)]
+    fractions = [name for name in columns if seen.has_fractions(name)]
+    if not fractions or len(columns) == labels:
+        return columns if fractions else []
+    saturated = [name for name in columns if seen.has_fractions(name) or seen.has_only_flags(name)]
+    from_first = saturated[saturated.index(fractions[0]) :]
+    # A first column that is always 0 is a class that is never likely.
+    never = all(not np.nansum(seen.matrix([name])) for name in saturated[: -len(from_first)])
+    readings = (saturated, from_first) if never else (from_first, saturated)
+    return next((reading for reading in readings if seen.add_up_to_one(reading)), fractions)

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from reportgen.errors import InputError, quoted
-from reportgen.loader.values import SET_MARK
+from reportgen.errors import SET_MARK, InputError, quoted
 from reportgen.options import Options
 
 DELIMITERS = "|;,"
@@ -50,7 +49,7 @@ def refuse_sets(values: Sequence[str], where: str) -> None:
     if delimiter := apparent_delimiter(values):
         example = next(value for value in values if delimiter in value.strip())
         raise InputError(
-            f"Labels in {where} look like sets of labels, such as {example[:60]!r}. Add --multilabel to score each "
+            f"Labels in {where} look like sets of labels, such as {quoted([example])}. Add --multilabel to score each "
             "label, or list the classes with --labels if each combination is one class."
         )
 
@@ -84,7 +83,7 @@ def members(values: pl.Series, delimiter: str | None) -> pl.DataFrame:
     if are_lists(texts.filter(~texts.str.starts_with(SET_MARK))):
         printed = texts.str.contains(_BRACKETED).arg_true()
         texts = texts.scatter(
-            printed, [SET_MARK + SET_MARK.join(_printed_members(text)) for text in texts.gather(printed)]
+            printed, [SET_MARK + SET_MARK.join(printed_members(text)) for text in texts.gather(printed)]
         )
     if delimiter:
         texts = texts.zip_with(
@@ -94,7 +93,7 @@ def members(values: pl.Series, delimiter: str | None) -> pl.DataFrame:
     return frame.filter(pl.col("text") != "")
 
 
-def _printed_members(text: str) -> list[str]:
+def printed_members(text: str) -> list[str]:
     inner = "" if text == "set()" else re.sub(r"np\.\w+\(([-\d.]+)\)", r"\1", text[1:-1])
     if re.fullmatch(r"[\d\s.]*", inner):
         return inner.split()

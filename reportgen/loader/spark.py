@@ -1,128 +1,204 @@
-"""A Spark frame as a source. The cluster runs the grouping query, and only counts come back."""
+"""A Spark frame as a table. The cluster counts equal rows, and what comes back is read like any other batch."""
 
+import math
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import polars as pl
+from py4j.protocol import Py4JError
+from pyspark.errors import PySparkException
 from pyspark.sql import functions as sql
+from pyspark.sql import types
 
 from reportgen.errors import InputError
-from reportgen.loader.checks import check_amounts
-from reportgen.loader.derived import bin_names
-from reportgen.loader.fields import Field
-from reportgen.loader.gather import SQUARES, WEIGHED, WEIGHT, Gathered, grouping_query
-from reportgen.loader.table import HEAD_ROWS, ROWS, Table
-from reportgen.loader.values import SET_MARK
+from reportgen.loader.evidence import OVERSHOOT
+from reportgen.loader.fields import Layout
+from reportgen.loader.log import Log
+from reportgen.loader.spelling import as_number
+from reportgen.loader.table import HEAD_ROWS, MEAN_SQUARE, ROWS, SAMPLE_ROWS, Summary, Table, unique_names
+from reportgen.loader.thresholding import reachable
 from reportgen.options import Options
 
-MOST_CELLS = 20_000_000
+MOST_CELLS, MOST_VALUES = 20_000_000, 200_000_000
 SCORE_BINS = 1 << 16
 # Probabilities are binned by their logits up to this size, so that bins are finest near 0 and 1.
 LARGEST_LOGIT = 37.0
+_CARRIED = (
+    types.NumericType,
+    types.StringType,
+    types.BooleanType,
+    types.DateType,
+    types.BinaryType,
+    types.TimestampType,
+    types.TimestampNTZType,
+)
+
+
+@contextmanager
+def _spark_errors() -> Iterator[None]:
+    try:
+        yield
+    except (PySparkException, Py4JError) as error:
+        lines = [
+            line.strip(": ") for line in str(error).splitlines() if line.strip() and not line.startswith(("\t", "  "))
+        ]
+        causes = [line for line in lines if "Error" in line or "Exception" in line or line.startswith("[")] or lines
+        cause = causes[-1 if isinstance(error, Py4JError) or "Python worker" in str(error) else 0]
+        raise InputError(f"Spark could not read the frame: {cause.removeprefix('Caused by: ')[:300]}") from None
+
+
+def _flat(column: Any, kind: Any, name: str, in_list: bool = False) -> Iterator[tuple[str, Any]]:
+    """The columns that the same data has as Parquet. A type that Arrow cannot carry comes as text."""
+    if isinstance(kind, types.StructType):
+        for field in kind.fields:
+            yield from _flat(column.getField(field.name), field.dataType, f"{name}.{field.name}", in_list)
+    elif in_list:
+        yield name, column if isinstance(kind, _CARRIED) else column.cast("array<string>")
+    elif isinstance(kind, types.ArrayType):
+        yield from _flat(column, kind.elementType, name, in_list=True)
+    elif isinstance(kind, types.MapType):
+        yield from _flat(sql.map_keys(column), kind.keyType, f"{name}.key", in_list=True)
+        yield from _flat(sql.map_values(column), kind.valueType, f"{name}.value", in_list=True)
+    elif type(kind).__name__ == "VectorUDT":
+        from pyspark.ml.functions import vector_to_array
+
+        yield name, sql.when(column.isNotNull(), vector_to_array(column))
+    else:
+        yield name, column if isinstance(kind, _CARRIED) else column.cast("string")
 
 
 class SparkTable(Table):
     on_cluster = True
 
     def __init__(self, frame: Any) -> None:
-        self.frame = frame
-        super().__init__("the Spark frame", _collect(frame.limit(HEAD_ROWS)))
+        self.summary = Summary({}, None, {})
+        with _spark_errors():
+            # Columns go by number, so that no name needs quoting and none clashes.
+            numbered = frame.toDF(*(f"c{position}" for position in range(len(frame.columns))))
+            parts = [
+                part
+                for position, field in enumerate(frame.schema.fields)
+                for part in _flat(sql.col(f"c{position}"), field.dataType, field.name)
+            ]
+            self.own = {name: f"c{i}" for i, name in enumerate(unique_names(name for name, _ in parts))}
+            self.frame = numbered.select(
+                *(column.alias(own) for (_, column), own in zip(parts, self.own.values(), strict=True))
+            )
+            super().__init__("the Spark frame", self._collect(self.frame.limit(HEAD_ROWS)))
 
-    def column(self, name: str) -> Any:
-        return sql.col("`" + name.replace("`", "``") + "`")
+    def plan(self, summary: Summary) -> None:
+        self.summary = summary
+
+    def sample(self, columns: Sequence[str]) -> pl.DataFrame:
+        with _spark_errors():
+            chosen = self.frame.select(*(self.own[name] for name in columns))
+            return self._collect(chosen.sample(min(SAMPLE_ROWS / chosen.count(), 1.0), seed=0))
 
     def batches(
         self, columns: Sequence[str], numeric: Collection[str] = (), merge: bool = False
     ) -> Iterator[pl.DataFrame]:
-        """Each distinct row up to twice: enough to tell which values occur, and whether rows repeat."""
-        tally = _collect(self.frame.groupBy(*map(self.column, columns)).agg(sql.count("*").alias(ROWS)))
-        yield pl.concat([tally, tally.filter(pl.col(ROWS) > 1)]).drop(ROWS)
-
-
-def _collect(frame: Any) -> pl.DataFrame:
-    collected = pl.DataFrame(frame.limit(MOST_CELLS + 1).toArrow())
-    if collected.height > MOST_CELLS:
-        raise InputError(
-            f"The Spark frame has more than {MOST_CELLS:,} distinct combinations to collect. "
-            "Use fewer --by columns or clusters."
+        """Each distinct row once. Of the numbers in the plan, a row holds those of all the rows that it stands for."""
+        summary = self.summary
+        numbers = {
+            name: sql.nanvl(sql.col(self.own[name]).cast("double"), sql.lit(None))
+            for name in columns
+            if self.head[name].dtype.is_numeric()
+        }
+        scores = [name for name in summary.scores if name in numbers]
+        keys = {self.own[name]: sql.col(self.own[name]) for name in columns}
+        sums = {ROWS: sql.count("*")}
+        with _spark_errors():
+            for name in summary.edges.keys() & numbers.keys():
+                edges = summary.edges[name]
+                lower = (sql.when(numbers[name] >= edge, edge) for edge in reversed(edges))
+                keys[self.own[name]] = sql.coalesce(*lower, sql.when(numbers[name] < edges[0], -math.inf))
+            if summary.weight in numbers:
+                weight = numbers[summary.weight]
+                # A weight that is 0, missing or wrong keeps its own row, to be left out or reported.
+                keys["weighed"] = sql.when((weight > 0) & (weight <= 1e100), 1.0).otherwise(weight)
+                del keys[self.own[summary.weight]]
+                sums |= {self.own[summary.weight]: sql.avg(weight), MEAN_SQUARE: sql.avg(weight * weight)}
+            for name in scores:
+                own = self.own[name]
+                del keys[own]
+                keys |= self._bins(
+                    own, numbers[name], summary.scores[name], round(SCORE_BINS ** (1 / len(scores) ** 0.5))
+                )
+                sums |= {
+                    own: sql.avg(numbers[name]),
+                    f"{own}_least": sql.min(numbers[name]),
+                    f"{own}_most": sql.max(numbers[name]),
+                }
+            grouped = self.frame.groupBy(*(key.alias(f"key_{name}") for name, key in keys.items()))
+            cells = grouped.agg(*(total.alias(name) for name, total in sums.items()))
+            width = sum(_width(self.head[name]) for name in columns)
+            most = min(MOST_CELLS, MOST_VALUES // width)
+            collected = pl.DataFrame(cells.limit(most + 1).toArrow())
+        if collected.height > most:
+            raise InputError(
+                f"The Spark frame has more than {most:,} distinct combinations to collect. Use fewer --by columns or "
+                "clusters or, in place of one probability a class, pass score= or confidence=."
+            )
+        collected = collected.rename({f"key_{name}": name for name in keys}).sort(list(keys))
+        collected = collected.with_columns(
+            _bin_score(self.own[name]).cast(pl.Float32 if self.head[name].dtype == pl.Float32 else pl.Float64)
+            for name in scores
         )
-    return collected
-
-
-def read_on_cluster(gathered: Gathered, options: Options) -> None:
-    layout = gathered.layout
-    table = next(field.table for field in layout.fields if isinstance(field.table, SparkTable))
-    scores = [model.scores.field for model in layout.models if model.scores]
-    if any(field.table is not table for field in layout.fields) or any(len(field.columns) > 1 for field in scores):
-        raise InputError(
-            "On Spark, everything must be in one frame, with at most one score a model. "
-            "Join the truth first, and in place of one probability a class pass score= or confidence=."
+        extras = [name for name in (ROWS, MEAN_SQUARE) if name in sums]
+        yield pl.DataFrame(
+            [*(collected[self.own[name]].alias(name) for name in columns), *(collected[name] for name in extras)]
         )
-    columns = {key: _key(table, field) for field, key in gathered.texts.items()}
-    rows = _amount(table, layout.count, layout.truth) if layout.count else sql.lit(1.0)
-    sums = {}
-    if layout.weight:
-        weight = _amount(table, layout.weight, layout.truth)
-        columns[WEIGHED] = weight > 0
-        sums = {WEIGHT: weight * rows, SQUARES: weight * weight * rows}
-    for field in scores:
-        (key,) = gathered.score_keys(field)
-        score = sql.nanvl(table.column(field.columns[0]).try_cast("double"), sql.lit(None))
-        columns |= _score_bins(table, key, score, round(SCORE_BINS ** (1 / len(scores) ** 0.5)), options)
-        # Sums of weight × score give each bin's mean score.
-        sums[key] = score * sums.get(WEIGHT, rows)
-    selected = table.frame.select(*(column.alias(key) for key, column in (columns | sums | {ROWS: rows}).items()))
-    cells = _collect(grouping_query(selected, list(columns), list(sums))).sort(list(columns))
-    for field in scores:
-        cells = _with_bin_scores(cells, gathered.score_keys(field)[0], WEIGHT if layout.weight else ROWS)
-    gathered.frame = gathered.as_categories(cells)
+
+    def _collect(self, frame: Any) -> pl.DataFrame:
+        names = {own: name for name, own in self.own.items()}
+        return pl.DataFrame(frame.toArrow()).rename(names, strict=False)
+
+    def _bins(self, own: str, score: Any, threshold: float, bins: int) -> dict[str, Any]:
+        """A score's bin, and its side of the threshold, so that derived predictions stay exact."""
+        finite = sql.when(sql.abs(score) < 1e300, score)
+        lowest, highest = self.frame.select(sql.min(finite), sql.max(finite)).first()
+        if lowest is not None and lowest >= -OVERSHOOT and highest <= 1 + OVERSHOOT:
+            clipped = sql.when(finite.isNotNull(), sql.least(sql.greatest(finite, sql.lit(1e-16)), sql.lit(1 - 1e-16)))
+            place = sql.log(clipped / (1 - clipped)) / (2 * LARGEST_LOGIT)
+        else:
+            place = (finite - lowest) / ((highest - lowest) or 1) if lowest is not None else finite
+        return {f"{own}_bin": sql.floor(place * bins), f"{own}_side": score >= threshold}
+
+
+def plan_summary(layout: Layout, options: Options, log: Log) -> bool:
+    """Let the cluster sum the weights, and bin single scores and numeric groups. Returns whether it bins scores."""
+    table = layout.truth.table
+    if any(field.table is not table for field in layout.fields):
+        raise InputError("On Spark, everything must be in one frame. Join the truth and the scores first.")
+    uses = Counter(column for field in layout.fields for column in field.columns)
+    plain = {
+        field: field.columns[0]
+        for field in layout.fields
+        if len(field.columns) == uses[field.columns[0]] == 1 and table.head[field.columns[0]].dtype.is_numeric()
+    }
+    given = options.threshold[0].rpartition("=")[2] if options.threshold else "0" if options.logits else "0.5"
+    threshold = float(given) if as_number(given) is not None else None
+    scores = {
+        plain[model.scores.field]: reachable(threshold, model.scores.field)
+        for model in layout.models
+        if model.scores and model.scores.field in plain and threshold is not None
+    }
+    edges = {plain[field]: field.edges for field in layout.groups if field.edges and field in plain}
+    table.plan(Summary(scores, plain.get(layout.weight) if layout.weight else None, edges))
     if scores:
-        gathered.log.note("Scores were binned on the cluster; each bin stands for its mean score.")
+        log.note("Scores were binned on the cluster; each bin stands for its mean score.")
+    return bool(scores)
 
 
-def _key(table: SparkTable, field: Field) -> Any:
-    first = table.column(field.columns[0])
-    if field.kind == "indicators":
-        flags = [
-            sql.when(table.column(column).cast("int") == 1, name)
-            for column, name in zip(field.columns, field.names, strict=True)
-        ]
-        return sql.concat(sql.lit(SET_MARK), sql.concat_ws(SET_MARK, *flags))
-    if field.edges:
-        *names, last = bin_names(field.edges)
-        number = sql.nanvl(first.try_cast("double"), sql.lit(None))
-        return sql.coalesce(
-            *(sql.when(number < edge, name) for edge, name in zip(field.edges, names, strict=True)),
-            sql.when(number.isNotNull(), last),
-        )
-    return first
+def _width(column: pl.Series) -> int:
+    return max([1, *column.list.len().drop_nulls()]) if column.dtype == pl.List else 1
 
 
-def _amount(table: SparkTable, field: Field, truth: Field) -> Any:
-    value = table.column(field.columns[0]).try_cast("double")
-    value = sql.when(table.column(truth.columns[0]).isNull(), sql.coalesce(value, sql.lit(1.0))).otherwise(value)
-    suspect = value.isNull() | (value < 0) | (value > 1e15) | ((value % 1 != 0) & sql.lit(field.kind == "counts"))
-    check_amounts(field, _collect(table.frame.where(suspect).select(value).limit(1)).to_series())
-    return value
-
-
-def _score_bins(table: SparkTable, key: str, score: Any, bins: int, options: Options) -> dict[str, Any]:
-    """A score's bin, and its side of the threshold, so that derived predictions stay exact."""
-    lowest, highest = table.frame.select(sql.min(score), sql.max(score)).first()
-    if lowest is not None and lowest >= 0 and highest <= 1:
-        clipped = sql.when(score.isNotNull(), sql.least(sql.greatest(score, sql.lit(1e-16)), sql.lit(1 - 1e-16)))
-        place = sql.log(clipped / (1 - clipped)) / (2 * LARGEST_LOGIT)
-    else:
-        place = (score - lowest) / ((highest - lowest) or 1) if lowest is not None else score
-    try:
-        threshold = float(options.threshold[0]) if options.threshold else 0.0 if options.logits else 0.5
-    except ValueError:
-        raise InputError("On Spark, threshold= takes one number.") from None
-    return {f"{key}_bin": sql.floor(place * bins), f"{key}_side": score >= threshold}
-
-
-def _with_bin_scores(cells: pl.DataFrame, key: str, mass: str) -> pl.DataFrame:
-    """All cells of a bin share one score, so that they tie and the AUC's error bound holds."""
-    same_bin = [f"{key}_bin", f"{key}_side"]
-    mean = (pl.col(key).sum() / pl.col(mass).sum()).over(same_bin).round_sig_figs(13)
-    return cells.with_columns(pl.when(pl.col(same_bin[0]).is_not_null()).then(mean).alias(key)).drop(same_bin)
+def _bin_score(own: str) -> pl.Expr:
+    """All cells of a bin share its mean score, so that they tie and the AUC's error bound holds."""
+    mean = ((pl.col(own) * pl.col(ROWS)).sum() / pl.col(ROWS).sum()).round_sig_figs(13)
+    # Rounding must not carry the mean across the threshold.
+    within = pl.max_horizontal(pl.min_horizontal(mean, pl.col(f"{own}_most").max()), pl.col(f"{own}_least").min())
+    return pl.when(pl.col(f"{own}_side").is_not_null()).then(within.over(f"{own}_bin", f"{own}_side")).alias(own)

@@ -50,7 +50,7 @@ class Spelling:
         declared: Iterable[str] = (),
     ) -> None:
         self.field, self.options, self.log = field, options, log
-        self._rewrites = dict(_rewrite(rule) for rule in options.map)
+        self._rewrites = dict(map(rewrite, options.map))
         self._loose_rewrites = {spelling_key(old): new for old, new in self._rewrites.items()}
         self._missing = {tidy(text) for text in options.missing}
         self.listed = [tidy(label) for label in options.labels or ()]
@@ -182,7 +182,7 @@ def _alike(wanted: str, labels: Mapping[str, float]) -> list[str]:
     )
 
 
-def _rewrite(rule: str) -> tuple[str, str]:
+def rewrite(rule: str) -> tuple[str, str]:
     # Labels such as '<=50K' hold an equals sign, though never a bare one.
     found = re.fullmatch(r"(.*?[^<>!])=(.+)", rule, re.DOTALL) or re.fullmatch(r"(.+?)=(.+)", rule, re.DOTALL)
     if not found:

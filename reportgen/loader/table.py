@@ -4,32 +4,70 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from reportgen.errors import InputError, quoted, suggestion
 from reportgen.loader.column_names import name_key
+from reportgen.loader.values import as_text
 
-HEAD_ROWS = 1000
+HEAD_ROWS, SAMPLE_ROWS = 1000, 20_000
 BATCH_CELLS = 2_000_000
 # A batch may carry this column: how many equal rows each of its rows stands for.
 ROWS = "\ufdd2rows"
+# And this one, where a row's weight is the mean of theirs: the mean of their squared weights.
+MEAN_SQUARE = "\ufdd2square"
+
+
+class Summary(NamedTuple):
+    """The columns that need not be read value by value: scores with their thresholds, a weight, groups with edges."""
+
+    scores: dict[str, float]
+    weight: str | None
+    edges: dict[str, tuple[float, ...]]
 
 
 class Table:
-    """`head` holds the first rows. It suggests what a column is for; all rows are checked as they are read."""
+    """`head` holds the first rows, which are all of them if `is_whole`."""
 
     on_cluster = False
 
     def __init__(self, name: str, head: pl.DataFrame, named: bool = True) -> None:
         self.name, self.head, self.named = name, head, named
-        self.columns = head.columns
+        self.columns, self.is_whole = head.columns, head.height < HEAD_ROWS
 
     def batches(
         self, columns: Sequence[str], numeric: Collection[str] = (), merge: bool = False
     ) -> Iterator[pl.DataFrame]:
         """`numeric` columns may come back as numbers, and with `merge` equal rows may come back once."""
         raise NotImplementedError
+
+    def sample(self, columns: Sequence[str]) -> pl.DataFrame:
+        """Rows from all over the table, with each value of the columns that have few, however rare it is."""
+        few = [name for name in columns if as_text(self.head[name]).n_unique() <= 20]
+        random, limit, rows, parts = np.random.default_rng(0), 1.0, 0, []
+        for batch in self.batches(columns):
+            rows += batch.height
+            limit, lots = min(SAMPLE_ROWS / max(rows, 1), 1), random.random(batch.height)
+            for name in few:
+                lots[(as_text(batch[name]) if batch[name].dtype.is_nested() else batch[name]).arg_unique()[:50]] = 0
+            kept = batch[list(columns)].filter(lots < limit)
+            parts.append(
+                (pl.DataFrame([part if part.dtype.is_float() else as_text(part) for part in kept]), lots[lots < limit])
+            )
+        return pl.concat([part.filter(lots < limit) for part, lots in parts], how="vertical_relaxed")
+
+    def distinct(self, columns: Sequence[str]) -> pl.DataFrame:
+        """Each combination of values that occurs, as text."""
+        batches = [self.head] if self.is_whole else self.batches(columns, merge=True)
+        return pl.concat(
+            pl.DataFrame([as_text(batch[name]) for name in columns]).unique() for batch in batches
+        ).unique()
+
+    def plan(self, summary: "Summary") -> None:
+        """Say what the audit needs of the rows, to a table that can leave the rest where it is."""
 
     def find(self, wanted: str) -> str | None:
         if wanted in self.columns:
@@ -67,32 +105,14 @@ class FrameTable(Table):
         rows = max(BATCH_CELLS // max(len(columns), 4), 50_000)
         with polars_errors(self.name):
             if isinstance(self.frame, pl.DataFrame):
-                yield from self.frame[list(columns)].iter_slices(rows)
+                yield from self.frame[list(dict.fromkeys([*columns, *{ROWS} & set(self.columns)]))].iter_slices(rows)
             else:
                 chosen = self.frame.select(pl.nth([self.columns.index(column) for column in columns]))
                 yield from chosen.collect_batches(chunk_size=rows)
 
 
-class StackedTable(Table):
-    """Shards of one data set. Columns are matched by name."""
-
-    def __init__(self, shards: Sequence[Table]) -> None:
-        self.shards = shards
-        first = next((shard for shard in shards if shard.head.height), shards[0])
-        super().__init__(f"{first.name} and {len(shards) - 1} more", first.head, first.named)
-
-    def batches(
-        self, columns: Sequence[str], numeric: Collection[str] = (), merge: bool = False
-    ) -> Iterator[pl.DataFrame]:
-        for shard in self.shards:
-            own = {shard.find(column) or "": column for column in columns}
-            if "" in own:
-                raise InputError(
-                    f"{shard.name} lacks the column {own['']!r}, so it is not a shard of the same data set. "
-                    f"{shard.listing()} For truth in its own file use --truth-file."
-                )
-            for batch in shard.batches(list(own), [name for name in own if own[name] in numeric], merge):
-                yield batch.rename(own)
+def rows_in(batch: pl.DataFrame) -> int:
+    return int(batch[ROWS].sum()) if ROWS in batch.columns else batch.height
 
 
 def one_ahead(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:

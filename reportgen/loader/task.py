@@ -1,10 +1,12 @@
 """Whether the rows hold one class each, or sets of labels."""
 
-from reportgen.errors import InputError
+import numpy as np
+import polars as pl
+
+from reportgen.errors import SET_MARK, InputError
 from reportgen.loader.fields import Field
 from reportgen.loader.rows import Rows
 from reportgen.loader.set_text import are_lists, members, refuse_sets
-from reportgen.loader.values import SET_MARK
 
 
 def holds_sets(rows: Rows) -> bool:
@@ -22,7 +24,7 @@ def holds_sets(rows: Rows) -> bool:
                 f"Each row of {field} has one 1, which marks its class. --multilabel would score them as sets."
             )
         elif (not rows.options.labels or values.str.starts_with(SET_MARK).any()) and are_lists(values):
-            _refuse_sequences(rows, field)
+            _refuse_sequences(rows, field, fields)
             return True
     if not rows.options.labels and not rows.options.matrix:
         texts = [text for field in fields if not field.names for text in rows.values(field).drop_nulls()]
@@ -30,7 +32,7 @@ def holds_sets(rows: Rows) -> bool:
     return False
 
 
-def _refuse_sequences(rows: Rows, field: Field) -> None:
+def _refuse_sequences(rows: Rows, field: Field, fields: list[Field]) -> None:
     """Lists that nobody called sets may be tokens, batches or ranked guesses, whose order matters."""
     truth = rows.layout.truth
     if not truth.names and not are_lists(rows.values(truth)):
@@ -38,8 +40,35 @@ def _refuse_sequences(rows: Rows, field: Field) -> None:
             f"The predictions in {field} are lists, but the truth in {truth} is not. "
             "Give one predicted label a row, or add --multilabel if each list is a set of labels."
         )
-    if members(rows.values(field).head(1000), None).is_duplicated().any():
-        raise InputError(
-            f"The lists in {field} repeat a label, so they look like sequences or batches, not sets. "
-            "Flatten them to one label a row, or add --multilabel if they are sets."
-        )
+    if any(members(rows.values(part), None).is_duplicated().any() for part in fields if not part.names):
+        cause = "repeat a label"
+    elif _are_batches(rows, fields):
+        cause = "all have one length, on both sides"
+    else:
+        return
+    raise InputError(
+        f"The lists in {field} {cause}, so they look like sequences or batches, not sets. "
+        "Flatten them to one label a row, or add --multilabel if they are sets."
+    )
+
+
+def _are_batches(rows: Rows, fields: list[Field]) -> bool:
+    """Batches are as long as their predictions, and but for the last as each other. Sets of names are mostly sorted."""
+    texts = pl.concat([rows.values(field) for field in fields]).drop_nulls()
+    if len(fields) < 2 or any(field.names for field in fields) or texts.str.contains(rf"^\s*\{{|.{SET_MARK}$").any():
+        return False
+    lists = [members(rows.values(field), None) for field in fields]
+    true, *said = (
+        np.bincount(found["set"], minlength=len(rows.values(field)))[rows.codes(field)]
+        for found, field in zip(lists, fields, strict=True)
+    )
+    shorter = true < true.max()
+    if (
+        true.max() < 2
+        or not true.min()
+        or any((own != true).any() for own in said)
+        or (shorter if rows.count is None else rows.count[shorter]).sum() > 1
+    ):
+        return False
+    unsorted = (pl.col("text") < pl.col("text").shift().over("set")) | pl.col("text").str.contains(r"^\d+$")
+    return any(found.select(unsorted.any()).item() for found in lists)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from reportgen.errors import InputError
-from reportgen.files import encoding_of, open_bytes, reading
+from reportgen.files import utf8_blocks
 from reportgen.loader.log import Log
 from reportgen.loader.values import LONGEST_CELL
 
@@ -25,31 +25,12 @@ def count_of(character: bytes, data: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character))) if character in data else 0
 
 
-def _utf8_blocks(path: Path, name: str, encoding: str | None, log: Log) -> Iterator[bytes]:
-    """ASCII reads alike in every encoding that is recognised, so the first block beyond it decides."""
-    with reading(path), open_bytes(path) as stream:
-        codec = encoding and encoding_of(b"", name, encoding)
-        decoder, block = None, stream.read(FIRST_BLOCK)
-        while block:
-            if not codec and not block.isascii():
-                # Read on to a line end, so that no character is cut. In UTF-16 it takes two bytes.
-                block += stream.readline(LONGEST_LINE)
-                block += stream.read(len(block) % 2 * block.startswith(codecs.BOM_UTF16_LE))
-                codec = encoding_of(block, name)
-            if codec and codec != "utf-8":
-                log.note(f"{name}: text was read as {codec}.")
-                decoder = decoder or codecs.getincrementaldecoder(codec)()
-                block = decoder.decode(block).encode()
-            yield block
-            # A block that ends with its line need not be cut and copied again.
-            block = stream.read(BLOCK) + stream.readline(FIRST_BLOCK)
-        if decoder:
-            decoder.decode(b"", final=True)
-
-
-def line_blocks(path: Path, name: str, encoding: str | None, log: Log) -> Iterator[tuple[bytes, bool]]:
-    """Each block, and whether it is the last. Where it can, a block ends outside quotes."""
-    blocks = _utf8_blocks(path, name, encoding, log)
+def line_blocks(
+    path: Path, name: str, encoding: str | None, log: Log, is_table: bool = True
+) -> Iterator[tuple[bytes, bool]]:
+    """Each block, and whether it is the last. Where it can, a table's block ends outside quotes."""
+    log.applied.add("encoding")
+    blocks = utf8_blocks(path, encoding, FIRST_BLOCK, BLOCK, lambda codec: log.decoded(name, codec))
     rest, block = b"", next(blocks, b"").removeprefix(codecs.BOM_UTF8)
     for ahead in blocks:
         data = rest + block
@@ -57,11 +38,11 @@ def line_blocks(path: Path, name: str, encoding: str | None, log: Log) -> Iterat
         held = b"\r" * data.endswith(b"\r")
         data = _with_line_feeds(data.removesuffix(held))
         # The last block is never tiny, because its last row is judged by the rows before it.
-        end = _last_break(data) if len(ahead) >= FIRST_BLOCK else 0
+        end = 0 if len(ahead) < FIRST_BLOCK else _last_break(data) if is_table else data.rfind(b"\n") + 1
         if end:
             yield data[:end], False
         rest, block = data[end:] + held, ahead
-        if len(rest) > LONGEST_LINE:
+        if is_table and len(rest) > LONGEST_LINE:
             raise cell_too_long(name)
     yield _with_line_feeds(rest + block), True
 

@@ -4,7 +4,7 @@ Polars parses it first. It pads a short row without a word and names no line, so
 plainly regular is read again by Python's csv module, which settles it or names the line.
 """
 
-import csv
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,12 +12,15 @@ from typing import NamedTuple
 import polars as pl
 
 from reportgen.errors import InputError
-from reportgen.loader.dialect import records
-from reportgen.loader.header import is_blank
+from reportgen.loader.header import is_blank, is_rule
+from reportgen.loader.quoting import SELDOM_QUOTED, QuoteError, records
 from reportgen.loader.table import ROWS
 from reportgen.loader.text_blocks import cell_too_long, count_of
 from reportgen.loader.totals import is_total
 from reportgen.loader.values import LONGEST_CELL, looks_numeric
+
+# What a database prints under a table.
+_ROW_COUNT = re.compile(r"\(?\d+ rows?\b[^|]*")
 
 
 class Parsed(NamedTuple):
@@ -34,6 +37,7 @@ class RowParser:
     columns: list[str]
     separator: str
     keeps_empty_rows: bool
+    is_drawn: bool
 
     def merged(self, data: bytes, numeric: Collection[str]) -> Parsed | None:
         """Each distinct line once, with its count. Counting whole lines is faster than splitting them."""
@@ -54,7 +58,7 @@ class RowParser:
     def _regular_rows(
         self, data: bytes, numeric: Collection[str], repeats: pl.Series | None = None
     ) -> pl.DataFrame | None:
-        if self.separator == " " or data.startswith(b"\n") or b"```" in data[-20:]:
+        if self.separator == " " or self.is_drawn or data.startswith(b"\n") or b"```" in data[-20:]:
             return None
         schema = {column: pl.Float64 if column in numeric else pl.String for column in self.columns}
         try:
@@ -65,6 +69,12 @@ class RowParser:
         if has_quotes or _may_hold_long_line(data):
             # Polars keeps the quotes of a cell that starts with a space.
             irregular = (texts.str.len_bytes() > LONGEST_CELL) | (texts.str.starts_with(" ") & texts.str.ends_with('"'))
+            # Stray quotes swallow lines, each of which brings the separators of a whole row.
+            breaks = texts.str.count_matches("\n", literal=True)
+            if has_quotes and count_of(b"\n", data) > frame.height - (not data.endswith(b"\n")):
+                separators = texts.str.count_matches(self.separator, literal=True)
+                fewest = 0 if self.separator in SELDOM_QUOTED else 1
+                irregular |= (breaks > fewest) & (separators == breaks * (frame.width - 1))
             if frame.select(irregular.any()).to_numpy().any():
                 return None
         filled = None
@@ -85,22 +95,23 @@ class RowParser:
     def _careful_rows(self, data: bytes, first_line: int, is_last: bool) -> Parsed:
         lines = [line.decode() for line in data.splitlines(keepends=True)]
         width, rows, done = len(self.columns), [], 0
-        with records(lines, self.separator, strict=True) as reader:
-            try:
-                for row in reader:
-                    if not is_blank(row):
-                        rows.append(row if len(row) == width else self._fitted(row, first_line + done))
-                    elif self.keeps_empty_rows and max(len(row), 1) == width:
-                        rows.append([""] * width)
-                    done = reader.line_num
-            except csv.Error as error:
-                if "field limit" in str(error):
-                    raise cell_too_long(self.name, f" on line {first_line + done}") from None
-                if is_last or "end of data" not in str(error):
-                    raise InputError(
-                        f"{self.name}, line {first_line + done}: a quoted cell is not closed properly. The file may "
-                        'be cut off; if not, close the quote, and double any quote inside a cell ("").'
-                    ) from None
+        try:
+            for row, end in records(lines, self.separator, width, is_last):
+                if self.is_drawn and (is_rule(lines[done]) or _ROW_COUNT.fullmatch(lines[done])):
+                    pass
+                elif not is_blank(row):
+                    rows.append(row if len(row) == width else self._fitted(row, first_line + done))
+                elif self.keeps_empty_rows and max(len(row), 1) == width:
+                    rows.append([""] * width)
+                done = end
+        except QuoteError as fault:
+            if fault.cause == "long":
+                raise cell_too_long(self.name, f" on line {first_line + fault.line}") from None
+            cause = "runs over lines that look like rows" if fault.cause == "swallows" else "is not closed properly"
+            raise InputError(
+                f"{self.name}, line {first_line + fault.line}: a quoted cell {cause}. The file may "
+                'be cut off; if not, close the quote, and double any quote inside a cell ("").'
+            ) from None
         cells = zip(*rows, strict=True) if rows else [()] * width
         columns = [
             pl.Series(name, column, pl.String).replace("", None)

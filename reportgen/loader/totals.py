@@ -15,6 +15,11 @@ def is_total(text: str) -> bool:
     return _TOTAL.fullmatch(text.strip()) is not None
 
 
+def says_total(text: str) -> bool:
+    """A word for a total that is no likely class, as 'all' is."""
+    return is_total(text) and text.strip().casefold() != "all"
+
+
 def without_totals(frame: pl.DataFrame, name: str, log: Log) -> pl.DataFrame:
     """Drop a last row that starts with a word such as 'Total' and holds nothing but sums and blanks."""
     if frame.height < 2:

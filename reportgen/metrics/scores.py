@@ -135,7 +135,7 @@ class ScoreMetrics:
         self.overall[ECE.id] = calibration.error(self.level, self.scored.unit_count)
         self._sums |= {
             "sum_of_bin_gaps": calibration.sum_of_gaps,
-            "scored": self.scored.total * round(decisions),
+            "scored": float(self.scored.total * round(decisions)),
         }
         self._bins = calibration.occupied_bins(self.level)
         self.baselines |= probabilities.baselines()

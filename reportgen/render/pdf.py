@@ -102,6 +102,7 @@ def render_pdf(document: blocks.Document, created: str, house: Path | None = Non
     content = {
         "title": document.title,
         "byline": document.byline,
+        "reading": document.reading,
         "headline": _text(document.headline),
         "sections": sections,
     }

@@ -55,6 +55,8 @@ def _renderables(block: blocks.Block) -> Iterator[RenderableType]:
 
 
 def print_document(document: blocks.Document, console: Console) -> None:
+    if document.reading:
+        console.print(Text(document.reading), end="\n\n", soft_wrap=console.width > 76)
     console.print(_text(document.headline, "bold"), end="\n\n")
     for section in document.sections:
         if section.title:

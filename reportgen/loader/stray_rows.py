@@ -1,0 +1,50 @@
+"""Rows among the cases that are none: a repeated header, or totals."""
+
+import numpy as np
+
+from reportgen.loader.fields import Field
+from reportgen.loader.rows import Rows
+from reportgen.loader.totals import says_total
+from reportgen.loader.values import looks_numeric, tidy
+
+
+def drop_headers_and_totals(rows: Rows) -> None:
+    """Files that were pasted together repeat their header, and may have totals in between."""
+    truth, prediction = rows.layout.truth, rows.layout.models[0].labels
+    if truth.names or not truth.table.named or rows.options.labels or rows.options.matrix:
+        return
+    has_room_for_a_word = len(truth.table.columns) > 2
+    if has_room_for_a_word and not rows.layout.count and (sums := _sum_of_the_rest(rows, truth)):
+        # With numbered classes, a row of totals holds the sum of each column.
+        found = rows.mask(truth, sums)
+        if prediction is None or (
+            (said := _sum_of_the_rest(rows, prediction)) and rows.mask(prediction, said)[found].all()
+        ):
+            rows.drop(found, "it holds totals")
+    if prediction is None or prediction.names:
+        return
+    true_texts, predicted_texts = ([tidy(text or "") for text in rows.values(field)] for field in (truth, prediction))
+    true_name, predicted_name = truth.columns[0], prediction.columns[0]
+    if true_name in true_texts and true_name not in predicted_texts and predicted_name not in true_texts:
+        header = rows.mask(truth, [text == true_name for text in true_texts])
+        header &= rows.mask(prediction, [text == predicted_name for text in predicted_texts])
+        rows.drop(header, "it repeats the header")
+    totals = [says_total(text) and text not in predicted_texts for text in true_texts]
+    if any(totals):
+        known = set(true_texts)
+        sums = [not text or (looks_numeric(text) and text not in known) for text in predicted_texts]
+        rows.drop(rows.mask(truth, totals) & rows.mask(prediction, sums), "it holds totals")
+
+
+def _sum_of_the_rest(rows: Rows, field: Field) -> list[bool] | None:
+    """Marks the value that one row has, that lies well beyond the others, and that is their sum or their number."""
+    values, uses = rows.values(field), rows.per_value(field)
+    numbers = values.str.strip_chars().cast(float, strict=False)
+    if numbers.count() < max(values.count(), 3) or (numbers % 1 > 0).any():
+        return None
+    known = numbers.fill_null(0).to_numpy()
+    top = int(known.argmax())
+    rest, others = np.delete(known, top), np.delete(uses, top)
+    if uses[top] == 1 and known[top] > 2 * rest.max() + 1 and known[top] in (rest @ others, others.sum()):
+        return [position == top for position in range(len(values))]
+    return None

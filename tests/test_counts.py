@@ -1,0 +1,122 @@
+"""Tables of counts and matrices: totals are found by their sums, and a count is never passed over."""
+
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+import reportgen
+from tests.helpers import audit_text, confusion, refused
+from tests.tables import after_advice, save
+
+CELLS = {("a", "a"): 50, ("a", "b"): 3, ("b", "a"): 7, ("b", "b"): 40}
+A, B = "a,a,50\na,b,3\n", "b,a,7\nb,b,40\n"
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        f"{A}{B}Total,Total,100\n",
+        f"{A}{B}Итого,Итого,100\n",
+        f"Yhteensä,,100\n{A}{B}",
+        f"{A}{B},,100\n",
+        f"{A}a Summe,,53\n{B}b Summe,,47\nGesamtergebnis,,100\n",
+        f"{A}小計,,53\n{B}小計,,47\n",
+        f"{A}a,,53\n{B}b,,47\n,,100\n",
+        f"a,Kõik,53\nb,Kõik,47\n{A}{B}",
+        f"{A}a,All,53\n{B}b,All,47\nAll,a,57\nAll,b,43\nAll,All,100\n",
+        f"{A}{B}a,,53\nb,,47\n,a,57\n,b,43\n,,100\n",
+    ],
+)
+def test_totals_in_any_language_and_place(rows):
+    report = audit_text(f"truth,pred,count\n{rows}")
+    assert (confusion(report), report.results.source.left_out) == (CELLS, {})
+
+
+def test_a_margin_over_a_column_that_is_not_used():
+    rows = [
+        (site, *pair, share(count))
+        for pair, count in CELLS.items()
+        for site, share in (("n", lambda c: c // 3), ("s", lambda c: c - c // 3), ("Razem", int))
+    ]
+    path = save(pd.DataFrame(rows, columns=["site", "truth", "pred", "n"]))
+    assert confusion(reportgen.audit(path, count="n")) == CELLS
+
+
+@settings(max_examples=8)
+@given(st.lists(st.integers(1, 60), min_size=9, max_size=9), st.sampled_from(["All", "Gesamt", "合計"]))
+def test_margins_change_nothing_in_either_form(counts, word):
+    matrix = pd.DataFrame([counts[:3], counts[3:6], counts[6:]], list("abc"), list("abc"))
+    assume(len(set(counts)) > 3)
+    bordered = matrix.assign(**{word: matrix.sum(axis=1)})
+    bordered.loc[word] = bordered.sum()
+    for table in (matrix, bordered, bordered[:3], bordered.iloc[[3, 0, 1, 2], [3, 0, 1, 2]]):
+        long = table.stack().rename_axis(["truth", "pred"]).reset_index(name="count")
+        assert (
+            confusion(reportgen.audit(long))
+            == confusion(reportgen.audit(table, matrix=True))
+            == matrix.stack().to_dict()
+        )
+
+
+@pytest.mark.parametrize(
+    ("rows", "cases"),
+    [("a,a,5\na,b,5\nb,a,5\nb,b,5\n", 20), ("a,a,45\na,b,5\nb,b,50\n", 100), ("a,a,3\na,b,2\na,,5\nb,b,4\n", 14)],
+)
+def test_counts_that_add_up_by_chance_are_cases(rows, cases):
+    assert audit_text(f"truth,pred,count\n{rows}").results.n == cases
+
+
+def test_a_class_that_may_be_a_total_is_asked_about():
+    text = "truth,pred,count\na,a,25\nb,b,25\nc,c,50\n"
+    refused("--ignore c.*--labels", audit_text, text)
+    assert [audit_text(text, **options).results.n for options in ({"ignore": "c"}, {"labels": "a,b,c"})] == [50, 100]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [(f"{A}{B}Total,Total,99\n", "do not add up"), ("a,a,50\n,b,3\nb,a,7\n,b,40\n", "Repeat the label")],
+)
+def test_faulty_tables_of_counts(rows, message):
+    refused(message, audit_text, f"truth,pred,count\n{rows}")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"truth,pred,n_samples\n{A}{B}",
+        f"truth,pred,Anzahl\n{A}{B}Insgesamt,Insgesamt,100\n",
+        f"truth,pred,count\na,a,40\na,b,3\n{B}a,a,10\n",
+        "site,truth,pred,patients\nn,a,a,20\ns,a,a,30\nn,a,b,3\nn,b,a,7\nn,b,b,15\ns,b,b,25\n",
+    ],
+)
+def test_a_number_beside_a_few_label_pairs_is_asked_about(text, tmp_path):
+    (tmp_path / "c.csv").write_text(text)
+    assert confusion(after_advice("c.csv")) == CELLS
+
+
+def test_a_feature_beside_rows_of_cases_is_no_count():
+    rows = "".join(f"{'ab'[row % 2]},{'ab'[row % 3 % 2]},{20 + row * 7 % 50}\n" for row in range(12))
+    assert audit_text(f"truth,pred,age\n{rows}").results.n == audit_text(f"truth,pred,size\n{rows}").results.n == 12
+    assert audit_text("number,truth,pred\n1,a,a\n2,a,b\n3,b,a\n4,b,b\n").results.n == 4
+
+
+def test_a_row_of_sums_below_numbered_classes():
+    rows = "".join(f"r{row},{row % 2},{int(row % 3 > 0)}\n" for row in range(12))
+    assert audit_text(f"name,truth,pred\n{rows}Kokku,6,8\n").results.labels == ["0", "1"]
+
+
+def test_merged_cells_hold_for_all_their_rows():
+    book = openpyxl.Workbook()
+    for row in [
+        [],
+        [None, "Counts"],
+        [None, "label", "pred", "count"],
+        *([None, *pair, n] for pair, n in CELLS.items()),
+    ]:
+        book.active.append(row)
+    for cells in ("B2:D2", "B4:B5", "B6:B7"):
+        book.active.merge_cells(cells)
+    book.save("c.xlsx")
+    assert confusion(reportgen.audit("c.xlsx")) == CELLS
