@@ -7,7 +7,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import reportgen
-from tests.helpers import audit_text, confusion, refused
+from tests.helpers import audit_text, confusion, refused, value
 from tests.tables import after_advice, save
 
 CELLS = {("a", "a"): 50, ("a", "b"): 3, ("b", "a"): 7, ("b", "b"): 40}
@@ -117,6 +117,69 @@ def test_merged_cells_hold_for_all_their_rows():
     ]:
         book.active.append(row)
     for cells in ("B2:D2", "B4:B5", "B6:B7"):
+        book.active.merge_cells(cells)
+    book.save("c.xlsx")
+    assert confusion(reportgen.audit("c.xlsx")) == CELLS
+
+
+def test_a_class_or_a_group_that_is_the_sum_of_the_others_by_chance_is_asked_about():
+    text = f"truth,pred,count\n{A}{B}c,c,100\n"
+    refused("--ignore c.*--labels", audit_text, text)
+    assert audit_text(text, labels="a,b,c").results.n == 200
+    rows = [(site, *pair, times * count) for times, site in enumerate("XYZ", 1) for pair, count in CELLS.items()]
+    path = save(pd.DataFrame(rows, columns=["site", "truth", "pred", "n"]))
+    refused("'Z'.*sum of the others", reportgen.audit, path, by="site")
+    assert reportgen.audit(path, by="site", labels="a,b").results.n == 600
+
+
+def test_empty_sets_are_no_total():
+    assert audit_text("truth,pred,count\na|b,a,4\nb,b,6\n,,10\n", multilabel=True).results.n == 20
+
+
+def test_a_total_of_weights():
+    assert confusion(audit_text(f"truth,pred,w\n{A}{B}Total,Total,100\n", weight="w")) == CELLS
+
+
+@pytest.mark.parametrize(("name", "scale"), [("count", 0.25), ("share", 0.01)])
+def test_fractions_beside_a_few_label_pairs_are_asked_about(name, scale):
+    rows = pd.DataFrame([(*pair, count * scale) for pair, count in CELLS.items()], columns=["truth", "pred", name])
+    assert value(after_advice(save(rows)), "accuracy") == pytest.approx(0.9)
+
+
+def test_two_columns_of_counts_are_asked_about():
+    refused("--count men", audit_text, "truth,pred,men,women\na,a,50,9\na,b,3,4\nb,a,7,1\nb,b,40,30\n")
+
+
+def test_a_matrix_is_not_read_as_scores():
+    refused("add --matrix", audit_text, "actual,a,b\na,50,3\nb,7,40\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",a,b,% correct\na,50,3,94\nb,7,40,85\n",
+        ",a,b,support,errors\na,50,3,53,3\nb,7,40,47,7\n",
+        ",a,b,Error\na,50,3,0.0566\nb,7,40,0.1489\nTotals,57,43,0.1\n",
+        ",a,b,recall\na,50,3,0.94\nb,7,40,0.85\nprecision,0.88,0.93,\n",
+    ],
+)
+def test_margins_of_errors_and_rates(text):
+    assert confusion(audit_text(text, matrix=True)) == CELLS
+
+
+def test_a_column_of_other_answers_is_no_margin():
+    assert audit_text(",a,b,unsure\na,50,3,9\nb,7,40,2\n", matrix=True).results.n == 111
+
+
+def test_a_matrix_as_json():
+    assert confusion(audit_text("[[50, 3], [7, 40]]", "m.json", matrix=True, labels="a,b")) == CELLS
+
+
+def test_subtotals_whose_names_are_merged_across_the_labels():
+    book = openpyxl.Workbook()
+    for line in f"label,pred,count\n{A}a gesamt,,53\n{B}b gesamt,,47".splitlines():
+        book.active.append(line.split(","))
+    for cells in ("A4:B4", "A7:B7"):
         book.active.merge_cells(cells)
     book.save("c.xlsx")
     assert confusion(reportgen.audit("c.xlsx")) == CELLS

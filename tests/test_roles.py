@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import reportgen
-from tests.helpers import audit_text, notes, read_html, refused, saved_text
+from tests.helpers import audit_text, confusion, notes, read_html, refused, saved_text
 from tests.tables import Model, after_advice, save, suggested
 
 BINARY, DEPLOYED = Model.random(0), Model.random(1, cut=0.3)
@@ -52,6 +52,14 @@ READ = {
     "names beside numbers": lambda m=TREES: (m, {"label": m.true, "label_name": m.truth, "pred": m.predictions}),
     "a feature of 0s and 1s": lambda m=BINARY: (m, {"y_true": m.truth, "is_male": COIN, "score": m.score}),
     "the same truth twice": lambda m=TEXT: (m, {"truth": m.truth, "actual": m.truth, "pred": m.predictions}),
+    "a column that says which rows are right": lambda m=BINARY: (
+        m,
+        {"label": m.truth, "prob": m.score, "correct": (m.true == m.said).astype(int)},
+    ),
+    "a label that names its subject": lambda m=TEXT: (
+        m,
+        {"tone_label": m.truth, "tone_prediction": m.predictions, "baseline": TEXT.classes[COIN]},
+    ),
     "a score named prediction": lambda m=DEPLOYED: (
         m,
         {"label": m.truth, "prediction": m.score, "predicted_label": m.predictions},
@@ -82,6 +90,30 @@ ASKED_ABOUT = {
     "only a flag is named like a prediction": lambda m=BINARY: (
         m,
         {"y_true": m.truth, "svm": m.predictions, "pred_correct": (m.true == m.said).astype(int)},
+    ),
+    "a feature is named like the truth": lambda m=BINARY: (
+        m,
+        {"Survived": m.truth, "prediction": m.predictions, "class": COIN},
+    ),
+    "the predictions are named after the truth": lambda m=BINARY: (
+        m,
+        {"gold": COIN, "churned": m.truth, "predicted_churned": m.predictions},
+    ),
+    "a flag of true positives": lambda m=BINARY: (
+        m,
+        {"sick": m.truth, "prediction": m.predictions, "true_positive": m.true & m.said},
+    ),
+    "another model's label": lambda m=TREES: (
+        m,
+        {"human": m.truth, "llm_label": np.where(SHARES < 0.8, m.truth, "ash"), "prediction": m.predictions},
+    ),
+    "a flag of hits beside the scores": lambda m=BINARY: (
+        m,
+        {"label": m.truth, "prob": m.score, "predicted_correctly": (m.true == m.said).astype(int)},
+    ),
+    "the truth is named like an id": lambda m=NUMBERED: (
+        m,
+        {"species_id": m.truth, "label": m.predictions, **m.columns("p_{}")},
     ),
     "predictions in another numbering": lambda m=NUMBERED: (
         m,
@@ -130,6 +162,30 @@ def test_a_long_sorted_file_is_read_like_a_short_one(order):
     frame = pd.DataFrame({"y_test": model.truth, "label": model.predictions, "score": model.score}).sort_values(order)
     model.check(reportgen.audit(save(frame)), scored=True)
     model.check(after_advice(save(frame.rename(columns={"y_test": "churn"}))), scored=True)
+
+
+def test_scores_that_tie_once_rounded_still_show_the_predictions():
+    model = Model.random(6, rows=900)
+    report = reportgen.audit(save({"y_test": model.truth, "label": model.predictions, "score": model.score.round(2)}))
+    assert confusion(report) == confusion(reportgen.audit(model.truth, model.predictions))
+
+
+@pytest.mark.parametrize(
+    ("gold", "own"),
+    [
+        ({"is_gold": COIN, "sick": BINARY.truth}, {"pred": BINARY.predictions}),
+        ({"class": IDS % 3 + 1, "sick": BINARY.truth}, {"pred": BINARY.predictions}),
+        ({"label": BINARY.truth}, {"is_male": COIN, "oof": BINARY.score}),
+        ({"label": BINARY.truth}, {"label": BINARY.truth, "oof": BINARY.score}),
+    ],
+)
+def test_features_are_not_audited_where_the_truth_has_its_own_file(gold, own):
+    BINARY.check(after_advice(save({"id": IDS, **own}), truth_file=save({"id": IDS, **gold}, "gold.csv")))
+
+
+def test_an_unused_column_of_lists_in_a_long_file():
+    columns = {"label": np.arange(4000) % 2, "pred": np.ones(4000, int), "tags": [["a", "b"], ["c"]] * 2000}
+    assert confusion(reportgen.audit(save(columns, "d.parquet"))) == {("0", "1"): 2000, ("1", "1"): 2000}
 
 
 def test_classes_that_are_numbered_from_one_on_one_side_only():

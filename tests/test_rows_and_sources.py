@@ -286,3 +286,65 @@ def test_lists_are_shown_as_lists(options):
         shown = str(error)
     assert "[x, y]" in shown
     assert "fdd2" not in ascii(shown)
+
+
+@pytest.mark.parametrize("line", ["Source: field survey,", "(see above),(model B)", "Mean accuracy,high"])
+@pytest.mark.parametrize("place", [60, 121])
+def test_a_remark_among_the_rows_is_no_class(line, place):
+    lines = FRAME[["label", "pred"]].to_csv(index=False).splitlines()
+    MODEL.check(after_advice(write("d.csv", "\n".join([*lines[:place], line, *lines[place:], ""]))))
+
+
+@pytest.mark.parametrize("line", ["fir,fir,pending", "fir,ash,pending", "Scots pine,ash,3"])
+def test_a_rare_class_in_the_first_row_is_a_case(line):
+    rows = FRAME[["label", "pred", "id"]].to_csv(index=False, header=False)
+    assert audit_text(f"label,pred,age\n{line}\n{rows}").results.n == 121
+
+
+def test_a_header_that_is_repeated_in_another_order_stops():
+    refused("another order", audit_text, "label,pred\na,a\na,b\npred,label\nb,a\nb,b\n")
+
+
+def test_markdown_escapes_emphasis_and_text_below():
+    text = "| label | pred | note |\n|-|-|-|\n| + | **+** | a \\| b |\n| - | - | - |\n| - | `+` | c:\\d |\n\nDone.\n"
+    assert confusion(audit_text(text, "d.md")) == {("+", "+"): 1, ("-", "-"): 1, ("-", "+"): 1}
+
+
+@pytest.mark.parametrize(
+    ("own", "other"),
+    [("img{}.jpg", "img{}"), ("val/Img{}.png", "img{}.png"), ("{:05}", "{}")],
+)
+def test_ids_in_two_forms_and_two_orders_do_not_pair_by_position(own, other):
+    truth = save({"name": FRAME["id"].map(own.format), "label": MODEL.truth}, "gold.csv")
+    said = pd.DataFrame({"sample": FRAME["id"].map(other.format), "pred": MODEL.predictions})
+    MODEL.check(reportgen.audit(save(said), truth_file=truth))
+    refused("Write the ids alike", reportgen.audit, save(said[::-1]), truth_file=truth)
+
+
+def test_a_key_of_two_columns_shows_that_the_order_differs():
+    keys = {"doc": np.arange(120) // 10, "line": np.arange(120) % 10}
+    truth, said = save({**keys, "label": MODEL.truth}, "gold.csv"), pd.DataFrame({**keys, "pred": MODEL.predictions})
+    MODEL.check(reportgen.audit(save(said), truth_file=truth))
+    refused("Sort both alike", reportgen.audit, save(said.sort_values("line")), truth_file=truth)
+
+
+def test_a_rank_is_no_key_beside_ids_that_agree():
+    said = FRAME[["id", "pred"]].assign(rank=FRAME["id"][::-1].to_numpy())
+    MODEL.check(reportgen.audit(save(said), truth_file=save(FRAME[["id", "label"]], "gold.csv")))
+
+
+@pytest.mark.parametrize("name", ["d.npz", "d.json"])
+def test_a_list_of_classes_gives_the_order_of_a_matrix(name):
+    model = Model.random(4, [2, 0, 1])
+    arrays = {"y_true": model.truth, "proba": model.chances, "classes": model.classes}
+    np.savez("d.npz", **arrays)
+    write("d.json", json.dumps({key: array.tolist() for key, array in arrays.items()}))
+    assert value(reportgen.audit(name), "accuracy") == pytest.approx(np.mean(model.true == model.said))
+
+
+def test_json_by_row_by_id_or_deep_inside():
+    MODEL.check(audit_text(FRAME.to_json(orient="index"), "d.json"))
+    MODEL.check(audit_text(json.dumps({"data": {"results": FRAME.to_dict("records")}, "ok": True}), "d.json"))
+    by_id = FRAME.set_index("id")
+    truth = write("gold.json", by_id["label"].to_json())
+    MODEL.check(audit_text(by_id["pred"][::-1].to_json(), "d.json", truth_file=truth, id="id"))

@@ -224,3 +224,73 @@ def test_a_file_of_scores_in_a_config_list_lies_beside_the_config():
     np.save("run/p.npy", NUMBERED.chances)
     np.save("p.npy", NUMBERED.chances[::-1])
     NUMBERED.check(reportgen.audit(save({"label": NUMBERED.truth}), config=config), scored=True)
+
+
+@pytest.mark.parametrize("name", ["indices", "class_ids"])
+def test_ranked_scores_go_with_the_list_beside_them(name):
+    order = np.argsort(-NUMBERED.chances, axis=1)
+    ranked = {name: order.tolist(), "scores": np.take_along_axis(NUMBERED.chances, order, 1).tolist()}
+    NUMBERED.check(reportgen.audit(save({"label": NUMBERED.truth, **ranked}, "d.jsonl")), scored=True)
+
+
+def test_the_best_few_scores_are_not_one_for_each_class():
+    model = Model.random(4, [1, 2, 3])
+    ranked = {f"top{at}_prob": column for at, column in enumerate(-np.sort(-model.chances).T, 1)}
+    model.check(reportgen.audit(save(labelled(model, **ranked))), scored=False)
+    refused("the best few", reportgen.audit, save({"y_true": model.truth, **ranked}))
+
+
+@pytest.mark.parametrize("model", [TEXT, TREES])
+def test_probabilities_that_contradict_the_predictions_are_not_adopted(model):
+    moved = dict(zip(model.columns("p_{}"), np.roll(model.chances, 1, axis=1).T, strict=True))
+    report = reportgen.audit(save(labelled(model, **moved)))
+    model.check(report, scored=False)
+    assert "do not explain the predictions" in notes(report)
+
+
+def test_two_logits_rank_by_their_difference():
+    shift = 9 * SHARES[0]
+    BINARY.check(reportgen.audit(save(labelled(BINARY, logit_0=shift, logit_1=shift + logit(BINARY.score)))), True)
+
+
+def test_a_one_in_a_name_may_be_a_position():
+    model = Model.random(0, [1, 2])
+    report = after_advice(save({"label": model.truth, "prob_1": model.score}))
+    assert value(report, "accuracy") == pytest.approx(np.mean(model.true == model.said))
+
+
+@pytest.mark.parametrize(
+    ("model", "columns"),
+    [
+        (BINARY, {"prob_positive": BINARY.score, "prob_negative": 1 - BINARY.score}),
+        (BINARY, {**BINARY.columns("p{}"), "cal_p0": 1 - BINARY.score**2, "cal_p1": BINARY.score**2}),
+        (TREES, {**TREES.columns("tree_probabilities_{}"), **TREES.columns("tree_scores_{}")}),
+        (
+            TREES,
+            {"probs": [str(dict(zip(TREES.classes.tolist(), row, strict=True))) for row in TREES.chances.tolist()]},
+        ),
+    ],
+    ids=["opposites", "calibrated too", "twice", "printed records"],
+)
+def test_scores_alone_in_other_forms(model, columns):
+    model.check(reportgen.audit(save({"label": model.truth, **columns})), scored=True)
+
+
+@pytest.mark.parametrize(
+    ("columns", "note"),
+    [
+        ({name: 3 * column for name, column in TREES.columns("distance_{}").items()}, "'distance_ash'"),
+        ({"score": 100 * TREES.confidence}, "in percent"),
+    ],
+)
+def test_the_report_says_why_scores_were_not_used(columns, note):
+    report = reportgen.audit(save(labelled(TREES, **columns)))
+    TREES.check(report, scored=False)
+    assert note in notes(report)
+
+
+def test_a_list_of_one_label_with_its_score():
+    answers = [
+        [{"label": label, "score": score}] for label, score in zip(TEXT.predictions, TEXT.confidence, strict=True)
+    ]
+    TEXT.check(reportgen.audit(save({"gold": TEXT.truth, "output": answers}, "d.jsonl")), scored=True)

@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.errors import InputError, quoted
 from reportgen.files import open_bytes, reading
 from reportgen.loader.column_names import meaning
-from reportgen.loader.columns import array_table, frame_of, to_columns
+from reportgen.loader.columns import array_table, frame_of, named_by_class, to_columns
 from reportgen.loader.log import Log
 from reportgen.loader.table import FrameTable, Table
 
@@ -35,5 +35,6 @@ def array_file_table(path: Path, name: str, log: Log) -> Table:
     rows = max(lengths, default=0)
     columns = {key: array for key, array in usable.items() if len(array) == rows}
     if others := [key for key in arrays if key not in columns]:
-        log.note(f"{name}: did not read {quoted(others)}, for want of one value or list a row.")
-    return FrameTable(name, frame_of([column for key, array in columns.items() for column in to_columns(key, array)]))
+        log.note(f"{name}: not read as columns, for want of one value or list a row: {quoted(others)}.")
+    parts = [column for key, array in columns.items() for column in to_columns(key, array)]
+    return FrameTable(name, frame_of(named_by_class(parts, (usable[key] for key in others if key in usable))))

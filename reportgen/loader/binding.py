@@ -41,7 +41,11 @@ def _bound(given: GivenScores) -> Bound:
     if given.source.kind == "classes":
         if given.speaks_for:
             raise InputError(f"--score-for is for a single score, but there is one a class in {field}.")
-        return Bound("classes", values, classes_of_columns(given))
+        classes = classes_of_columns(given)
+        if _are_two_margins(given):
+            given.log.note(f"The scores in {field} are no probabilities, so each counts by its lead over the other.")
+            values = values - values[::-1]
+        return Bound("classes", values, classes)
     if given.truth is None:
         raise Unusable(f"Sets of labels need one score for each label, not just {field}. Name those with --proba.")
     score = SingleScore(given)
@@ -51,6 +55,20 @@ def _bound(given: GivenScores) -> Bound:
     label, reason = (given.speaks_for, "as --score-for says") if given.speaks_for else score.spoken_for()
     given.log.note(f"A higher score in {field} means {label!r}, {reason}.")
     return Bound("positive", values, [label])
+
+
+def _are_two_margins(given: GivenScores) -> bool:
+    """Of two logits, only the difference says how likely a class is."""
+    if (
+        len(given.values) != 2
+        or given.truth is None
+        or given.are_shares
+        or given.options.logits
+        or given.options.threshold
+    ):
+        return False
+    sums = given.values.sum(axis=0)
+    return bool(np.nanmax(sums) - np.nanmin(sums) > 0.02 * abs(np.nanmax(sums)))
 
 
 def as_positive_score(confidence: Bound, predicted: Side, positive: str, logits: bool) -> Bound:

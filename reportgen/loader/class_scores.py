@@ -1,13 +1,16 @@
 """The class of each column, where there is one score a class."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from reportgen.errors import quoted, shell_word
+from reportgen.loader.classes import side_of
 from reportgen.loader.column_names import class_names
 from reportgen.loader.evidence import rounding_slack
 from reportgen.loader.fields import spec_for
 from reportgen.loader.given_scores import GivenScores, Unusable
-from reportgen.loader.leaning import Side, top_columns
+from reportgen.loader.leaning import Side, leaning, top_columns
 
 # The share of the predictions that scores must give, if nobody named them and they are no probabilities.
 _EXPLAINED = 0.75
@@ -19,6 +22,11 @@ def classes_of_columns(given: GivenScores) -> list[str]:
     field, spelling, log = given.source.field, given.spelling, given.log
     names = field.names if field.is_positional else class_names(field.columns, lambda name: bool(spelling.known(name)))
     known, order = [spelling.known(name) for name in names], spelling.listed or given.order
+    if not any(known) and not field.is_positional:
+        # `negative` and `positive` are 0 and 1, or no and yes.
+        sides = {side_of(label): label for label in given.classes}
+        if sides.keys() == set(map(side_of, names)) == {"0", "1"} and len(names) == len(given.classes) == 2:
+            known = [sides[side_of(name)] for name in names]
     classes, how = [label or name for label, name in zip(known, names, strict=True)], "to classes by name"
     if field.goes_by_position(order, sum(map(bool, known))):
         classes, how = list(order), f"by position to the classes {quoted(order, 4)}"
@@ -29,9 +37,12 @@ def classes_of_columns(given: GivenScores) -> list[str]:
     if not _are_complete(given, classes):
         absent = [label for label in spelling.classes if label not in classes]
         raise Unusable(f"No score in {field} is named for the class {quoted(absent or classes, 3)}. {_fix(given)}")
-    if given.predicted and not (
-        given.source.asked or _add_up_to_one(given) or _explain(given, given.predicted, classes)
-    ):
+    if not given.source.asked and _are_ranked(given):
+        raise Unusable(
+            f"The scores in {field} fall from each column to the next in every row, so they may be the best few, and "
+            "not one for each class. If they are one for each class, name them with --proba."
+        )
+    if given.predicted and not given.source.asked and not _explain(given, given.predicted, classes):
         raise Unusable(
             f"The scores in {field} do not explain the predictions. If they are the model's, name them with --proba."
         )
@@ -66,11 +77,22 @@ def _add_up_to_one(given: GivenScores) -> bool:
     return given.are_shares and not (np.abs(sums - 1) > rounding_slack(len(given.values))).any()
 
 
+def _are_ranked(given: GivenScores) -> bool:
+    values = given.values
+    return len(values) > 2 and values.shape[1] >= 10 and not any((a < b).any() for a, b in pairwise(values))
+
+
 def _explain(given: GivenScores, predicted: Side, classes: list[str]) -> bool:
+    """Probabilities need only go with the predictions, since costs or a threshold may have made those."""
     rows = predicted.some_rows(given.values)
     said = np.array(predicted.labels, object)[predicted.codes[rows]]
-    highest = np.array(classes, object)[given.values[:, rows].argmax(axis=0)]
-    return bool((highest == said).sum() >= _EXPLAINED * len(rows))
+    hits = np.array(classes, object)[given.values[:, rows].argmax(axis=0)] == said
+    if hits.sum() >= _EXPLAINED * len(rows) or not _add_up_to_one(given):
+        return bool(hits.sum() >= _EXPLAINED * len(rows))
+    if len(classes) == 2:
+        leans = leaning(given.values[1], predicted, classes)
+        return leans is None or (leans.auc >= _EXPLAINED and leans.label == classes[1])
+    return bool(hits.sum() * len(classes) > 1.5 * len(rows)) or len(set(said)) == 1
 
 
 def _fix(given: GivenScores) -> str:

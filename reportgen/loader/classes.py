@@ -15,6 +15,12 @@ from reportgen.options import Options
 OPPOSITES = {"1": "0", "true": "false", "yes": "no", "positive": "negative"}
 
 
+def side_of(label: str) -> str | None:
+    """1 for a conventional positive label, and 0 for its opposite."""
+    key = spelling_key(label)
+    return "1" if key in OPPOSITES else "0" if key in OPPOSITES.values() else None
+
+
 def natural_order(labels: Iterable[str]) -> list[str]:
     """Numbers sort as numbers, also inside a text."""
 
@@ -107,8 +113,7 @@ def _rewriting(unknown: list[str], missed: list[str]) -> str:
 
     def forms(label: str) -> set[str]:
         key = spelling_key(label)
-        digit = {word: digit for pair in OPPOSITES.items() for word, digit in zip(pair, "10", strict=True)}
-        return {key, digit.get(key, key), re.split(r"[\W_]+", key)[-1] or key}
+        return {key, side_of(label) or key, re.split(r"[\W_]+", key)[-1] or key}
 
     def alike(first: str, second: str) -> bool:
         short, long = sorted((first.casefold(), second.casefold()), key=len)

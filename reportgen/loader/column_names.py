@@ -144,7 +144,7 @@ def spans(name: str) -> Iterable[tuple[str, str, str]]:
 
 def says_score(affix: str) -> bool:
     """Whether what stands around a class's name, as in `P(…)` or `…_proba`, speaks of a model."""
-    return _has(words(affix), f"{_SCORE}|{_PREDICTION}|confidence|conf|p|pr|softmax")
+    return _has(words(affix), f"{_SCORE}|{_PREDICTION}|confidence|conf|p|pr|softmax|logp|logprob")
 
 
 def is_index(name: str) -> bool:

@@ -1,5 +1,6 @@
 """Python sequences, arrays and nested values as flat Polars columns."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
@@ -8,10 +9,10 @@ import numpy as np
 import polars as pl
 
 from reportgen.errors import InputError
-from reportgen.loader.column_names import item_name
+from reportgen.loader.column_names import is_item, item_name, meaning
 from reportgen.loader.nested import field_paths, field_values
 from reportgen.loader.table import FrameTable, Table, unique_names
-from reportgen.loader.values import cell_text
+from reportgen.loader.values import as_text, cell_text
 
 # The fields in which Parquet holds a vector of Spark ML. Type 1 is dense.
 _SPARK_VECTOR = ["type", "size", "indices", "values"]
@@ -156,6 +157,19 @@ def array_table(name: str, values: Any) -> Table:
     columns = [column.alias(column.name.removeprefix(f"{name}.")) for column in columns]
     numbered = (column.alias(str(position)) for position, column in enumerate(columns))
     return FrameTable(name, frame_of(columns if named else list(numbered)), named)
+
+
+def named_by_class(columns: list[pl.Series], lists: Iterable[Any]) -> list[pl.Series]:
+    """Beside a matrix, a list such as `classes` that names each label once gives the order of its columns."""
+    widths = Counter(column.name.rpartition("[")[0] for column in columns if is_item(column.name))
+    for values in lists if widths else ():
+        names = [cell_text(value) for value in values]
+        labels = (column for column in columns if meaning(column.name) and not is_item(column.name))
+        if len(set(names)) == len(names) and any(as_text(column).is_in(names).all() for column in labels):
+            stems = [stem for stem, width in widths.items() if width == len(names)]
+            new = {item_name(stem, at): f"{stem}.{name}" for stem in stems for at, name in enumerate(names)}
+            columns = [column.alias(new.get(column.name, column.name)) for column in columns]
+    return columns
 
 
 def frame_of(columns: list[pl.Series]) -> pl.DataFrame:

@@ -19,6 +19,8 @@ from reportgen.options import Options
 _WHOLE_NUMBER = r"^\s*\d+([.,' ]\d{3})*([.,]0+|(\.\d+)?[eE]\+?\d+)?\s*$"
 # A table of counts lists each combination once, unless several were pasted together.
 _MOSTLY_DISTINCT = 0.75
+# More unused columns than this, or more numbers among them, are features.
+_MOST_KEYS, _MOST_AMOUNTS = 20, 4
 
 
 def recognised_count(tables: Sequence[Table], layout: Layout, options: Options, log: Log) -> Field | None:
@@ -32,11 +34,11 @@ def recognised_count(tables: Sequence[Table], layout: Layout, options: Options, 
         if not unused:
             continue
         head = Evidence(shard, options)
-        whole = [name for name in unused if (is_count(name) or not is_id(name)) and _may_count(head, name)]
-        named = [name for name in whole if shard.named and is_count(name)]
-        if not named:
-            if len(whole) == 1 and len(tables) == 1 and not layout.has_scores and _is_tally(head, whole[0], used):
-                raise _ask(whole[0], shard)
+        is_narrow = len(unused) <= _MOST_KEYS
+        named = [name for name in unused if shard.named and (is_count(name) if is_narrow else says_count(name))]
+        if not (named := [name for name in named if _may_count(head, name)]):
+            if is_narrow and len(tables) == 1 and not (layout.has_scores or layout.weight):
+                _refuse_a_tally(head, unused, used)
             continue
         keys = [name for name in shard.columns if name not in named and (name in used or name in unused)]
         distinct = _share_of_distinct_rows(shard, keys)
@@ -45,17 +47,25 @@ def recognised_count(tables: Sequence[Table], layout: Layout, options: Options, 
             return Field(tables[0], (named[0],), "counts")
         alone = says_count(named[0]) and not any(head.numbers(name) is not None for name in unused if name not in named)
         if distinct > _MOSTLY_DISTINCT or alone:
-            raise _ask(named[0], shard)
+            raise _ask(head, named[0])
         log.note(f"The column {named[0]!r} was not taken as a count, since rows repeat. --count would use it.")
         return None
     return None
 
 
-def _ask(column: str, table: Table) -> InputError:
+def _ask(head: Evidence, column: str) -> InputError:
+    # Thousands marks look like fractions, until the column is read as counts.
+    is_whole = not head.has_fractions(column) or as_text(head.rows[column]).str.contains(_WHOLE_NUMBER).all()
+    option = "--count" if is_whole and not _may_be_shares(head, column) else "--weight"
     return InputError(
-        f"The column {column!r} of {table.name} may say how many cases each row stands for. "
-        f"Add --count {shell_word(column)} if it does, or --count none if it does not."
+        f"The column {column!r} of {head.table.name} may say how many cases each row stands for. "
+        f"Add {option} {shell_word(column)} if it does, or --count none if it does not."
     )
+
+
+def _may_be_shares(head: Evidence, column: str) -> bool:
+    total = float(np.nansum(head.matrix([column])))
+    return head.has_fractions(column) and (says_count(column) or abs(total - 1) < 0.01 or abs(total - 100) < 1)
 
 
 def _may_count(head: Evidence, column: str) -> bool:
@@ -66,13 +76,21 @@ def _may_count(head: Evidence, column: str) -> bool:
     return 2 * cells.str.contains(_WHOLE_NUMBER).sum() >= max(len(cells), 1)
 
 
-def _is_tally(head: Evidence, column: str, used: set[str]) -> bool:
-    """Whether a number stands beside combinations of labels: each about once, and many of all that could be."""
+def _numbers_the_rows(head: Evidence, column: str) -> bool:
     (numbers,) = head.matrix([column])
-    numbers_the_rows = (np.diff(np.sort(numbers)) == 1).all()
-    if numbers_the_rows or not (numbers > 1).any():
-        return False
-    columns = [name for name in head.table.columns if name != column and not is_index(name)]
+    return bool((np.diff(np.sort(numbers)) == 1).all()) or head.has_only_flags(column)
+
+
+def _refuse_a_tally(head: Evidence, unused: list[str], used: set[str]) -> None:
+    amounts = [name for name in unused if not is_id(name) and (_may_count(head, name) or _may_be_shares(head, name))]
+    amounts = [name for name in amounts if not _numbers_the_rows(head, name)]
+    if 0 < len(amounts) <= _MOST_AMOUNTS and _is_tally(head, amounts, used):
+        raise _ask(head, amounts[0])
+
+
+def _is_tally(head: Evidence, amounts: list[str], used: set[str]) -> bool:
+    """Whether numbers stand beside combinations of labels: each about once, and many of all that could be."""
+    columns = [name for name in head.table.columns if name not in amounts and not is_index(name)]
     keys = [name for name in columns if name in used or head.may_be_labels(name)]
     rows, sizes = head.rows.height, [as_text(head.rows[name]).n_unique() for name in keys]
     if any(size == rows > 2 and name not in used for name, size in zip(keys, sizes, strict=True)):

@@ -9,11 +9,11 @@ from reportgen.arrays import Bools, Floats
 from reportgen.errors import InputError, quoted, shell_word
 from reportgen.loader.column_names import is_index
 from reportgen.loader.evidence import Evidence
-from reportgen.loader.fields import Layout
+from reportgen.loader.fields import Field, Layout
 from reportgen.loader.log import Log
 from reportgen.loader.numbers import as_numbers
 from reportgen.loader.table import ROWS, FrameTable, Table
-from reportgen.loader.totals import is_total, says_total
+from reportgen.loader.totals import is_total, says_total, stands_out
 from reportgen.loader.values import as_text
 from reportgen.options import Options
 
@@ -22,9 +22,11 @@ MOST_SEARCHED_ROWS = 1 << 20
 
 def without_total_rows(layout: Layout, options: Options, log: Log) -> Table | None:
     """The table of counts less its totals, or None if it has none."""
-    assert layout.count is not None
-    table, (count,) = layout.count.table, layout.count.columns
     sides = [field for field in (layout.truth, layout.models[0].labels) if field]
+    amount = layout.count or _weight_of_pairs(layout, sides)
+    if amount is None:
+        return None
+    table, (count,) = amount.table, amount.columns
     if any(field.table is not table for field in layout.fields) or any(field.names for field in sides):
         return None
     frame = _with_every_key(table, layout, options)
@@ -32,19 +34,28 @@ def without_total_rows(layout: Layout, options: Options, log: Log) -> Table | No
         return None
     measures = {count, ROWS, *(layout.weight.columns if layout.weight else ())}
     keys = pl.DataFrame([as_text(part).str.strip_chars().fill_null("") for part in frame if part.name not in measures])
-    counts = as_numbers(frame[count], whole=True)
+    counts = as_numbers(frame[count], whole=amount is layout.count)
     cases = (counts.fill_null(0) * (frame[ROWS] if ROWS in frame.columns else 1)).to_numpy()
     pairs = keys.select(truth=pl.nth(0), said=pl.col(sides[1].columns[0]) if len(sides) > 1 else pl.lit(""))
-    classes = {*(options.labels or ()), *options.ignore}
-    totals = _margins(keys, cases, classes)
+    classes = {*(options.labels or ()), *options.ignore, *[""] * bool(options.multilabel or options.delimiter)}
+    totals = _margins(keys, cases, classes, options, table.name)
     totals[~totals] = _sum_rows(pairs.filter(~totals), cases[~totals], classes, table.name)
-    for field in sides:
+    for field in sides if "" not in classes else ():
         _refuse_blank_repeats(keys[field.columns[0]].filter(~totals), table.name)
     if not (found := int(totals.sum())):
         return None
     log.show("totals left out", f"{found:,}")
     log.note(f"{table.name}: left out {found:,} row{'s' * (found > 1)} of totals, found as sums of other rows.")
     return FrameTable(table.name, frame.with_columns(counts).filter(~totals), table.named)
+
+
+def _weight_of_pairs(layout: Layout, sides: list[Field]) -> Field | None:
+    """Weights may have a total where each row is a pair of labels, not a case."""
+    table = layout.truth.table
+    if not layout.weight or not table.is_whole or len(sides) < 2 or any(side.table is not table for side in sides):
+        return None
+    pairs = pl.DataFrame([as_text(table.head[side.columns[0]]) for side in sides])
+    return layout.weight if pairs.is_unique().all() else None
 
 
 def _with_every_key(table: Table, layout: Layout, options: Options) -> pl.DataFrame | None:
@@ -68,7 +79,7 @@ def _with_every_key(table: Table, layout: Layout, options: Options) -> pl.DataFr
     return pl.concat(parts)
 
 
-def _margins(keys: pl.DataFrame, cases: Floats, classes: Collection[str]) -> Bools:
+def _margins(keys: pl.DataFrame, cases: Floats, classes: Collection[str], options: Options, file: str) -> Bools:
     """Rows with a value, such as 'All' or a blank, that always stands for the sum over its column's other values."""
     found, names = np.zeros(len(cases), bool), [str(position) for position in range(keys.width)]
     frame = keys.rename(dict(zip(keys.columns, names, strict=True))).with_columns(cases=cases).with_row_index("row")
@@ -84,6 +95,10 @@ def _margins(keys: pl.DataFrame, cases: Floats, classes: Collection[str]) -> Boo
         sums = summed.filter("is_sum").group_by(name).agg(pl.col("group").n_unique(), pl.col("addends").max())
         for value, covered, addends in sums.sort(name).iter_rows():
             if covered == groups and value not in classes and (says_total(value) or (groups > 1 and addends > 1)):
+                if not _is_named_like_a_total(value, rest[name].unique()):
+                    if options.labels:
+                        continue
+                    raise _total_or_not(value, file, "Delete its rows")
                 # A row with no addends beside it is a total of totals.
                 margin = rest.filter((pl.col(name) == value) & (pl.col("is_sum") | (pl.col("addends") < 1)))
                 found[margin.unique("group", keep="last")["row"].to_numpy()] = True
@@ -96,7 +111,8 @@ def _sum_rows(pairs: pl.DataFrame, cases: Floats, classes: Collection[str], file
     truth, said = pl.col("truth"), pl.col("said")
     confused = pairs.filter(truth != said, truth != "", said != "", said.is_in(truth.implode()))
     known = list(
-        {*classes, *confused["truth"], *confused["said"], *pairs.unique().filter(truth.is_duplicated())["truth"]} - {""}
+        {*confused["truth"], *confused["said"], *pairs.unique().filter(truth.is_duplicated())["truth"]} - {""}
+        | {*classes}
     )
     rows = pairs.with_row_index("row").filter(~truth.is_in(known), ~said.is_in(known))
     found, before = np.zeros(len(cases), bool), np.concatenate([[0], np.cumsum(cases)])
@@ -112,11 +128,8 @@ def _sum_rows(pairs: pl.DataFrame, cases: Floats, classes: Collection[str], file
     for row, true, predicted in rows.filter(~pl.Series(found).gather(rows["row"])).iter_rows():
         is_edge = row in (0, len(cases) - 1) or true != predicted or is_total(true)
         if 2 * cases[row] == whole and is_edge and (~found).sum() > 2:
-            if true == predicted and true and not is_total(true) and not confused.height:
-                raise InputError(
-                    f"The count of {quoted([true])} in {file} is the sum of the others. If it is a total, add "
-                    f"--ignore {shell_word(true)}. If it is a class, list every class with --labels."
-                )
+            if true == predicted and not _is_named_like_a_total(true, pairs["truth"].unique()):
+                raise _total_or_not(true, file, f"Add --ignore {shell_word(true)}")
             found[row] = True
             break
         if says_total(true) and len(cases) > 2 and cases[row] == cases.max():
@@ -124,6 +137,17 @@ def _sum_rows(pairs: pl.DataFrame, cases: Floats, classes: Collection[str], file
                 f"{file}: the counts do not add up to the {true!r} beside them. Correct them, or delete the totals."
             )
     return found
+
+
+def _is_named_like_a_total(value: str, column: pl.Series) -> bool:
+    return is_total(value) or stands_out(value, column.filter(column != value))
+
+
+def _total_or_not(value: str, file: str, fix: str) -> InputError:
+    return InputError(
+        f"The count of {quoted([value])} in {file} is the sum of the others. {fix} if it is a total. "
+        "If it is none, list every class with --labels."
+    )
 
 
 def _refuse_blank_repeats(column: pl.Series, file: str) -> None:

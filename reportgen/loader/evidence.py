@@ -22,6 +22,8 @@ from reportgen.options import Options
 _ROUNDING, _MOST_ROUNDING = 0.005, 0.05
 # How far beyond 0 or 1 arithmetic in low precision may have carried a probability.
 OVERSHOOT = 1e-3
+# In a table with more unused columns, most are features, and are not each looked at.
+MOST_RIVALS = 200
 
 
 def class_key(text: str) -> str:
@@ -70,6 +72,11 @@ class Labels:
         """Whether the two part the rows alike, under the same names or others."""
         pairs = pl.DataFrame({"own": self.cells, "other": other.cells}).unique()
         return pairs.height == self.cells.n_unique() == other.cells.n_unique() > 1
+
+    def are_given_by(self, first: "Labels", second: "Labels") -> bool:
+        """Whether two other columns together fix each row's label."""
+        rows = pl.DataFrame({"first": first.cells, "second": second.cells, "own": self.cells}).drop_nulls().unique()
+        return rows.height == rows.n_unique(["first", "second"])
 
     def agreement(self, other: "Labels") -> float:
         """Cohen's kappa: 1 for equal columns, and about 0 for unrelated ones."""
@@ -185,15 +192,17 @@ class Evidence:
         if len(values) == 2 and cut is None:
             values = values[1:] - values[:1]
         if len(values) > 1:
-            sides = [np.where(known, values, 0).argmax(axis=0)]
+            sides = [(np.where(known, values, 0).argmax(axis=0), (values == values.max(axis=0)).sum(axis=0) > 1)]
         else:
             ordered = np.sort(values[0, known])
             sizes = labels.cells.filter(known).value_counts(name="rows")["rows"]
-            sides = [
-                values[0] >= at
-                for at in ([cut] if cut is not None else ordered[sizes.filter(sizes < len(ordered))[:2]])
-            ]
-        cells = [pl.Series(side).cast(pl.String).set(pl.Series(~known), None) for side in sides]
+            cuts = [cut] if cut is not None else ordered[sizes.filter(sizes < len(ordered))[:2]]
+            sides = [(values[0] >= at, (values[0] == at) & (cut is None)) for at in cuts]
+        # Rounding makes ties, whose rows may have gone either way.
+        cells = [
+            pl.Series(side).cast(pl.String).set(pl.Series(~known | (tied & (1 < tied.sum() <= len(tied) / 10))), None)
+            for side, tied in sides
+        ]
         found = [Labels(side, side.drop_nulls()).renamed_like(labels) for side in cells]
         return max(found, key=labels.agreement, default=Labels(labels.cells.clear(len(known)), labels.mentions.clear()))
 
@@ -201,5 +210,12 @@ class Evidence:
         """Whether labels are the arg-max or a threshold of the scores on every row, as a prediction is."""
         if scores is None or scores.kind == "confidence" or scores.field.table is not self.table or labels.are_lists:
             return False
-        # A few rows in a thousand may tie once their scores are rounded.
         return labels.agreement(self.implied(scores, labels, cut)) > 0.995
+
+    def marks_hits(self, flags: Labels, true: Labels, scores: ScoreField) -> bool:
+        """Whether a column only says if the scores are right, at the usual threshold."""
+        if scores.kind == "confidence" or scores.field.table is not self.table or true.are_lists:
+            return False
+        cut = None if scores.kind == "classes" else 0.0 if self.options.logits else 0.5
+        hits = (self.implied(scores, true, cut).cells == true.cells).cast(pl.String)
+        return Labels(hits, hits.drop_nulls()).renamed_like(flags).agreement(flags) > 0.95

@@ -141,5 +141,7 @@ def per_class(table: Table, columns: tuple[str, ...], kind: Literal["indicators"
 
 def spec_for(columns: tuple[str, ...], table: Table) -> str:
     """What to type after an option to name just these columns."""
+    if all(map(is_item, columns)) and select(table, stem := columns[0].rpartition("[")[0], "") == columns:
+        return shell_word(stem)
     start = os.path.commonprefix(list(columns)) + "*"  # noqa: RUF071
     return shell_word(start if len(columns) > 2 and select(table, start, "") == columns else ",".join(columns))

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from reportgen.loader.column_names import is_plain, roles_named
 from reportgen.loader.log import Log
 from reportgen.loader.table import unique_names
+from reportgen.loader.totals import stands_out
 from reportgen.loader.values import NOT_AVAILABLE, YES_OR_NO, looks_numeric, tidy
 from reportgen.options import Options
 
@@ -46,7 +47,7 @@ def usual_width(rows: Sequence[Row]) -> int:
 
 
 def _evidence(row: Row, options: Options) -> int:
-    cells = (cell for cell in row if cell.strip().casefold() != "true" or "false" not in map(str.casefold, row))
+    cells = (cell for cell in set(row) if cell.strip().casefold() != "true" or "false" not in map(str.casefold, row))
     return roles_named(cells, options)
 
 
@@ -94,19 +95,24 @@ def find_header(rows: Sequence[Row], options: Options, header_is_usual: bool = T
 def _holds_units(row: Row, rest: Sequence[Row], position: int) -> bool:
     """Whether a row describes its columns: it holds units or types, or only words where the others have numbers."""
     cells = {place: cell.strip() for place, cell in enumerate(row) if cell.strip()}
-    columns = [[other[place].strip() for other in rest if place < len(other)] for place in cells]
     if len(row) < 2 or row is rest[0] or any(map(looks_numeric, cells.values())):
         return False
+    columns = [[other[place].strip() for other in rest if place < len(other)] for place in cells]
+    elsewhere = {cell.strip() for other in rest for cell in other}
     if any(
-        cell in column or (_UNIT.fullmatch(cell) and any(_UNIT.fullmatch(other) for other in column))
+        cell in elsewhere or (_UNIT.fullmatch(cell) and any(_UNIT.fullmatch(other) for other in column))
         for cell, column in zip(cells.values(), columns, strict=True)
     ):
         return False
-    above_numbers = any(
+    above_numbers = [
         cell.casefold() not in NOT_AVAILABLE | YES_OR_NO.keys() and len(column) > 1 and all(map(looks_numeric, column))
         for cell, column in zip(cells.values(), columns, strict=True)
-    )
-    return all(map(_UNIT.fullmatch, cells.values())) or (above_numbers and not position)
+    ]
+    describing = [
+        word or _UNIT.fullmatch(cell) or stands_out(cell, column)
+        for word, cell, column in zip(above_numbers, cells.values(), columns, strict=True)
+    ]
+    return all(map(_UNIT.fullmatch, cells.values())) or (any(above_numbers) and all(describing) and not position)
 
 
 def _is_data(first: Row, below: Sequence[Row], evidence: int, header_is_usual: bool) -> bool:

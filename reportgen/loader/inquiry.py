@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 from reportgen.errors import InputError, quoted
-from reportgen.loader.column_names import ranks, says_output
-from reportgen.loader.evidence import Evidence, Labels
+from reportgen.loader.column_names import is_id, meaning, ranks, says_output, without_role
+from reportgen.loader.evidence import MOST_RIVALS, Evidence, Labels
 from reportgen.loader.fields import Field, ScoreField
 from reportgen.loader.label_columns import Proposal, unclaimed
 from reportgen.loader.log import Log
 from reportgen.loader.score_columns import proposed_scores
+from reportgen.loader.score_families import alike_names
 
 # Kappa from which two columns are taken to be about the same thing.
 RELATED = 0.5
@@ -49,7 +50,15 @@ class Inquiry:
 
     @cached_property
     def _may_be_labels(self) -> list[str]:
-        columns = [name for name in unclaimed(self.head, self.taken) if self.head.may_be_labels(name)]
+        head, columns = self.head, [name for name in self.table.columns if name not in self.taken]
+        if len(columns) > MOST_RIVALS:
+            # Labels stand before or after a block of features, or are named so.
+            ends = {*columns[: MOST_RIVALS // 2], *columns[-MOST_RIVALS // 2 :]}
+            columns = [name for name in columns if name in ends or meaning(name) or says_output(name)]
+        free = set(unclaimed(head, set(self.table.columns) - set(columns)))
+        # `species_id` numbers classes, not rows.
+        free |= {name for name in columns if is_id(name) and 4 * len(head.labels(name).classes) <= head.rows.height}
+        columns = [name for name in columns if name in free and head.may_be_labels(name)]
         if not self.has_enough_rows:
             return columns
         # Values that never repeat are ids or free text, unless there are so many classes that labels do not either.
@@ -93,6 +102,9 @@ class Inquiry:
         if len(best) > 1:
             best = [scores for scores in best if self.head.lie_between(scores.field.columns, 0)] or best
             best = [scores for scores in best if scores.kind != "confidence"] or best
+            # `p0` and `p1` come before `calibrated_p0` and `calibrated_p1`.
+            best = [s for s in best if tuple(map(without_role, s.field.columns)) == s.field.names] or best
+            best = list({self.seen.matrix(s.field.columns).tobytes(): s for s in reversed(best)}.values())[::-1]
         return best
 
     def scores(self, truth: Field, labels: Field | None) -> ScoreField | None:
@@ -108,6 +120,21 @@ class Inquiry:
             self.log.show("not used", ", ".join(names[:3]))
             return None
         others = [s.field for group in self.score_groups(truth) for s in group if s.kind == "classes" and s not in best]
+        if not best and (named := self._named_after_classes(truth, labels)):
+            self.log.note(f"Did not take {quoted(named, 3)} for scores, since they do not add up to 1. --proba would.")
         if best and others:
             self.log.note(f"Did not use {others[0]}, since {best[0].field} fit better as the scores.")
         return best[0] if best else None
+
+    def _named_after_classes(self, truth: Field, labels: Field | None) -> list[str]:
+        used = {*self.taken, *self.columns_of(truth, labels)}
+        free = [name for name in self.table.columns if name not in used]
+        if len(free) < 2 or len(classes := self.truth_head.of(truth).classes) < 2:
+            return []
+        families = (list(members.values()) for members in alike_names(free).values() if classes == members.keys())
+        return next((columns for columns in families if all(map(self.head.has_fractions, columns))), [])
+
+    def unexplained_shares(self, *fields: Field | None) -> list[str]:
+        """Unused columns that could be probabilities, though no name says so."""
+        free = unclaimed(self.head, {*self.taken, *self.columns_of(*fields)})
+        return [name for name in free if self.head.has_fractions(name) and self.head.lie_between([name], 0)]

@@ -12,8 +12,8 @@ import polars as pl
 
 from reportgen.errors import InputError, quoted
 from reportgen.files import reading
-from reportgen.loader.column_names import roles_named
-from reportgen.loader.columns import array_table, frame_of, list_column, to_columns
+from reportgen.loader.column_names import ranks, roles_named
+from reportgen.loader.columns import array_table, frame_of, list_column, named_by_class, to_columns
 from reportgen.loader.log import Log
 from reportgen.loader.nested import field_paths, field_values, too_deep
 from reportgen.loader.table import HEAD_ROWS, FrameTable, Table
@@ -122,16 +122,26 @@ def _parse_lines(block: bytes, name: str, first_line: int) -> list[Any]:
 
 
 def _content_table(content: Any, name: str, options: Options, log: Log) -> Table:
+    given, content = content, _unwrap(content, name, options, log) if isinstance(content, dict) else content
     if isinstance(content, dict):
-        content = _unwrap(content, name, options, log)
-    if isinstance(content, dict):
-        return FrameTable(name, frame_of([part for key, values in content.items() for part in to_columns(key, values)]))
+        beside = [values for key, values in given.items() if isinstance(values, list) and key not in content]
+        parts = [
+            part
+            for key, values in content.items()
+            for part in to_columns(key, _as_matrix(values) if beside and ranks([key], "score") else values)
+        ]
+        return FrameTable(name, frame_of(named_by_class(parts, beside)))
     if not isinstance(content, list) or not content:
         raise InputError(f"{name} holds no records. It needs an array of objects, or one object a line.")
     if dict in set(map(type, content)):
         starts = range(0, len(content), _CHUNK_LINES)
         return RecordTable(name, lambda: (content[start : start + _CHUNK_LINES] for start in starts), log)
-    return array_table(name, content)
+    return array_table(name, _as_matrix(content) if options.matrix else content)
+
+
+def _as_matrix(values: list[Any]) -> Any:
+    column = list_column("", values)
+    return column.to_numpy() if isinstance(column.dtype, pl.Array) else values
 
 
 def _unwrap(content: dict[str, Any], name: str, options: Options, log: Log) -> Any:
@@ -139,6 +149,8 @@ def _unwrap(content: dict[str, Any], name: str, options: Options, log: Log) -> A
     if {"format", "models", "labels"} <= content.keys():
         raise InputError(f"{name} holds saved results, not predictions. Use: reportgen render {name} -o report.html")
     lists = {key: value for key, value in content.items() if isinstance(value, list) and value}
+    if not lists and len(holders := [value for value in content.values() if _holds_table(value, options)]) == 1:
+        return _unwrap(holders[0], name, options, log)
     records = {key: value for key, value in lists.items() if isinstance(value[0], dict)}
     if options.sheet:
         if options.sheet not in records:
@@ -148,13 +160,16 @@ def _unwrap(content: dict[str, Any], name: str, options: Options, log: Log) -> A
     if lists.keys() >= {"columns", "data"}:
         return [dict(zip(lists["columns"], row, strict=False)) for row in lists["data"] if isinstance(row, list)]
     if content and all(isinstance(value, dict) for value in content.values()):
+        if roles_named(next(iter(content.values())), options) > roles_named(islice(content, 100), options):
+            return [{"id": key, **record} for key, record in content.items()]
         # pandas writes {column: {row: value}} by default.
         rows = list(dict.fromkeys(row for column in content.values() for row in column))
         if len(rows) * len(content) > 10 * sum(map(len, content.values())):
             raise InputError(f"The objects in {name} have few keys in common. Give one record a row.")
         return {key: [column.get(row) for row in rows] for key, column in content.items()}
     if not lists:
-        return [content]
+        is_record = len(content) < 3 or roles_named(islice(content, 100), options)
+        return [content] if is_record else [{"id": key, "label": value} for key, value in content.items()]
     named = [value for key, value in lists.items() if roles_named([key], options)]
     length = max(map(len, named)) if named else Counter(map(len, lists.values())).most_common(1)[0][0]
     columns = {key: value for key, value in lists.items() if len(value) == length}
@@ -175,3 +190,12 @@ def _unwrap(content: dict[str, Any], name: str, options: Options, log: Log) -> A
     if left:
         log.note(f"{name}: did not read the list{'s' * (len(left) > 1)} {quoted(left)}.")
     return chosen
+
+
+def _holds_table(value: Any, options: Options) -> bool:
+    """Whether an object holds, at any depth, lists that are named like an audit's columns or records that have some."""
+    if not isinstance(value, dict):
+        return False
+    lists = {key: inner for key, inner in value.items() if isinstance(inner, list) and inner}
+    names = [*lists, *(name for inner in lists.values() if isinstance(inner[0], dict) for name in inner[0])]
+    return roles_named(names, options) > 1 or any(_holds_table(inner, options) for inner in value.values())

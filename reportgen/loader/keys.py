@@ -6,7 +6,7 @@ from itertools import product
 import polars as pl
 
 from reportgen.errors import InputError, quoted
-from reportgen.loader.column_names import is_id, is_index
+from reportgen.loader.column_names import is_id, is_index, meaning
 from reportgen.loader.numbers import rough_numbers
 from reportgen.loader.table import Table
 from reportgen.loader.values import as_text
@@ -31,6 +31,13 @@ def possible_keys(table: Table, used: Used) -> list[str]:
     unused = (name for name in table.columns if (table, name) not in used)
     keys = [name for name in unused if is_id(name) or is_index(name) or never_repeats(table.head[name])]
     return sorted(keys, key=lambda name: (not is_id(name), is_index(name)))[:_MOST_KEYS]
+
+
+def shared_columns(table: Table, other: Table, used: Used) -> list[str]:
+    """Unused columns of one name in both tables. Though their values repeat, they show if the rows are in one order."""
+    names = (name for name in table.columns if table.named and name in other.columns)
+    unused = [name for name in names if (table, name) not in used and (other, name) not in used]
+    return [name for name in unused if meaning(name) is None and not table.head[name].dtype.is_nested()][:_MOST_KEYS]
 
 
 def join_columns(tables: list[Table], name: str, used: Used) -> list[str]:
@@ -62,14 +69,23 @@ def refuse_another_order(first: Table, left: list[pl.Series], second: Table, rig
     equal = [(a.name, b.name) for a, b in pairs if a.equals(b) or tidy_ids(a).equals(tidy_ids(b))]
     for own, other in (pair for pair in pairs if (pair[0].name, pair[1].name) not in equal):
         same_id = first.named and second.find(own.name) == other.name and (is_id(own.name) or is_index(own.name))
-        # Row numbers may well be the same numbers as an id that has found its own match.
-        matched = any(own.name == a or other.name == b for a, b in equal)
-        if not same_id and matched and (is_index(own.name) or is_index(other.name)):
+        # Row numbers and ranks may well be the same numbers as an id that has found its own match.
+        matches = [(a, b) for a, b in equal if own.name == a or other.name == b]
+        if (
+            not same_id
+            and matches
+            and (is_index(own.name) or is_index(other.name) or any(a == b and is_id(a) for a, b in matches))
+        ):
             continue
         ids, others = tidy_ids(own), tidy_ids(other)
+        fix = f"Join them with --id {own.name!r}"
+        if not same_id and not matches and not ids.head(100).is_in(others.implode()).any():
+            ids, others = _stems(ids), _stems(others)
+            fix = "Write the ids alike in both, and join them with --id"
         shared, also = ids.filter(ids.is_in(others.implode())), others.filter(others.is_in(ids.implode()))
         is_key = 2 * len(shared) > min(len(ids), len(others)) and shared.is_unique().all()
-        fix = f"Join them with --id {own.name!r}"
+        if not is_key and own.name == other.name and len(ids) == len(others) and ids.sort().equals(others.sort()):
+            is_key, fix = True, "Sort both alike, or join them with --id on a column that tells all rows apart"
         if len(ids) != len(others) and (same_id or is_key):
             raise InputError(f"{first.name} has {len(ids):,} rows and {second.name} has {len(others):,}. {fix}.")
         if same_id or (is_key and not shared.equals(also)):
@@ -79,3 +95,10 @@ def refuse_another_order(first: Table, left: list[pl.Series], second: Table, rig
                 f"{row + 1:,} ({quoted([own[row]])} against {quoted([other[row]])}). {fix}. "
                 "If their rows do belong together as they stand, --id none says so."
             )
+
+
+def _stems(ids: pl.Series) -> pl.Series:
+    """Ids less their folder, extension, letter case and leading zeros."""
+    return (
+        ids.str.to_lowercase().str.replace_all(r"^.*[/\\]|\.[a-z]\w{1,3}$", "").str.replace(r"(^|\D)0+(\d)", "${1}${2}")
+    )

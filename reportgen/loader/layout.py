@@ -49,7 +49,7 @@ def find_layout(
             "Separate tables of counts do not say which rows each model gets right, so they cannot be compared. "
             "Count in one table, by the truth and every model's prediction, and repeat --pred."
         )
-    if layout.count and not options.matrix and (rest := without_total_rows(layout, options, log)):
+    if not options.matrix and (rest := without_total_rows(layout, options, log)):
         layout = layout.moved_to(rest)
     if layout.weight:
         log.note(f"Each row counts as much as its weight in {layout.weight}.")

@@ -47,7 +47,7 @@ def with_lists_spread(table: Table, options: Options) -> Table:
 def _matrix_width(table: Table, source: Lists, head: pl.Series, values: pl.Series) -> int:
     """Lists of one length are columns if they hold scores or 0/1 flags. Otherwise they are label sets."""
     widths = set(head.list.len().drop_nulls())
-    if len(widths) != 1 or source.key:
+    if len(widths) != 1 or (source.key and widths != {1}):
         return 0
     if not (values % 1 > 0).any():
         if widths != {1} and not values.is_in([0.0, 1.0]).all():

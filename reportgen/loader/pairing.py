@@ -7,7 +7,7 @@ import polars as pl
 
 from reportgen.errors import InputError, quoted
 from reportgen.loader.gather import Gathered, kept_key
-from reportgen.loader.keys import join_columns, possible_keys, refuse_another_order, tidy_ids
+from reportgen.loader.keys import join_columns, possible_keys, refuse_another_order, shared_columns, tidy_ids
 from reportgen.loader.log import Log
 from reportgen.loader.table import Table
 from reportgen.options import NO_COLUMN
@@ -31,6 +31,9 @@ def paired_batches(gathered: Gathered, id_column: str | None, log: Log) -> Itera
         yield frame.drop(ID)
         return
     keys_of = {table: [] if id_column else possible_keys(table, used) for table in (truth, *others)}
+    for table in () if id_column else others:
+        for side in (truth, table):
+            keys_of[side] = list(dict.fromkeys([*keys_of[side], *shared_columns(truth, table, used)]))
     own = keys_of[truth] if any(keys_of[table] for table in others) else []
     frame, first_keys = _read_apart(gathered, truth, own)
     for table in others:

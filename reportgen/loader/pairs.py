@@ -3,11 +3,12 @@
 from itertools import product
 from typing import NamedTuple
 
-from reportgen.errors import InputError, quoted, shell_word
-from reportgen.loader.column_names import COMPOUND, Role, ranks, says_truth
+from reportgen.errors import InputError
+from reportgen.loader.column_names import COMPOUND, VAGUE, says_truth
+from reportgen.loader.doubts import doubt_in_own_file, doubt_of_predictions, doubt_of_truth, rivalry
 from reportgen.loader.evidence import Labels
 from reportgen.loader.inquiry import ENOUGH_ROWS, RELATED, Inquiry
-from reportgen.loader.label_columns import ASKED, OPTION, Proposal
+from reportgen.loader.label_columns import ASKED, Proposal
 from reportgen.loader.ties import best_named, namesakes, refuse_a_tie
 
 
@@ -65,10 +66,12 @@ def _is_plain(inquiry: Inquiry, pair: Pair) -> bool:
     if pair.has_flags or truth.rank == labels.rank == ASKED or (is_sure and labels.rank < COMPOUND and not spare):
         return True
     true, said = inquiry.truth_head.of(truth.field), inquiry.head.of(labels.field)
-    if not (fits := _fit(true, said, inquiry.together)) or not spare:
-        return fits
+    if COMPOUND in (truth.rank, labels.rank) or not _fit(true, said, inquiry.together):
+        return False
+    if not spare:
+        return inquiry.together or truth.rank != VAGUE
     agreement = true.agreement(said)
-    return COMPOUND not in (truth.rank, labels.rank) and agreement >= RELATED and (agreement < 1 or is_sure)
+    return agreement >= RELATED and (agreement < 1 or is_sure)
 
 
 def _best_unfitting(inquiry: Inquiry, pair: Pair) -> Pair | None:
@@ -83,7 +86,7 @@ def _best_unfitting(inquiry: Inquiry, pair: Pair) -> Pair | None:
             related = len(true.classes) == len(said.classes) and true.renamed_like(said).agreement(said) >= RELATED / 2
             twins = [] if related else [name for name in rivals if inquiry.seen.labels(name).agreement(said) > 0]
         if twins:
-            raise InputError(_rival(inquiry, truth, "truth", "does not hold the predicted classes", twins, said))
+            raise InputError(rivalry(inquiry, truth, "truth", "does not hold the predicted classes", twins, said))
         if labels.rank < COMPOUND:
             refuse_an_id(truth, true, len(said.classes))
     # `prediction_date` is about the predictions, and is none.
@@ -101,41 +104,11 @@ def refuse_an_id(truth: Proposal, true: Labels, classes: int) -> None:
 
 def _doubt(inquiry: Inquiry, pair: Pair) -> str | None:
     """Why an unused column may be the real truth, or the real predictions."""
-    if not inquiry.together or pair.has_flags:
+    if pair.has_flags:
         return None
-    true, said = map(inquiry.labels, pair)
-    spare = {name: inquiry.seen.labels(name) for name in inquiry.spare(pair.truth.field, pair.labels.field)}
-    agreement = true.agreement(said)
-    sides: list[tuple[Proposal, Role, Role, Labels, Labels]] = [
-        (pair.truth, "truth", "prediction", true, said),
-        (pair.labels, "prediction", "truth", said, true),
-    ]
-    for proposal, role, other_role, own, other in (side for side in sides if side[0].rank != ASKED):
-        rivals = {
-            name: values.agreement(other)
-            for name, values in spare.items()
-            if values.hold_classes_of(other) and not ranks([name], other_role)
-        }
-        better = [name for name in rivals if rivals[name] > agreement]
-        if twins := [n for n in better if spare[n].recode(own) and (inquiry.has_enough_rows or ranks([n], role))]:
-            return _rival(inquiry, proposal, role, "numbers the classes in another way", twins, other)
-        if better and proposal.rank == COMPOUND and own.classes <= {"0", "1"} and agreement < RELATED:
-            return _rival(inquiry, proposal, role, "may be a flag", better, other)
-        if role == "truth" and agreement == 1 and not says_truth(proposal.column):
-            related = [
-                n for n in rivals if not spare[n].are_generic or (inquiry.has_enough_rows and rivals[n] >= RELATED)
-            ]
-            if likely := [n for n in rivals if rivals[n] < 1 and (n in related or ranks([n], role))]:
-                return _rival(inquiry, proposal, role, "equals the predictions on every row", likely, other)
-    return None
-
-
-def _rival(inquiry: Inquiry, proposal: Proposal, role: Role, why: str, rivals: list[str], other: Labels) -> str:
-    best = max(rivals, key=lambda name: inquiry.seen.labels(name).agreement(other))
-    return (
-        f"The column {proposal.column!r} is named like the {role}, but it {why}, and {quoted(rivals)} fits better. "
-        f"Name the right column, as in {OPTION[role]} {shell_word(best)}."
-    )
+    if not inquiry.together:
+        return doubt_in_own_file(inquiry, pair.truth, inquiry.labels(pair.labels))
+    return doubt_of_truth(inquiry, *pair) or doubt_of_predictions(inquiry, *pair)
 
 
 def _only_one(inquiry: Inquiry, pairs: list[Pair]) -> Pair:

@@ -24,11 +24,18 @@ def records(lines: Sequence[str], separator: str, width: int, is_last: bool = Tr
         tidied = [line.strip() + "\n" for line in lines]
     else:
         tidied = [padding.sub('"', line) if '" ' in line else line for line in lines]
+    escape = "\\" if separator == "|" and any("\\|" in line for line in lines) else None
+    if escape:
+        # Markdown writes a bar inside a cell as \|. Any other backslash is text.
+        tidied = [
+            re.sub(r"\\(?!\|)", r"\\\\", line) if line.startswith("|") else line.replace("\\", "\\\\")
+            for line in tidied
+        ]
     previous, done = csv.field_size_limit(LONGEST_CELL), 0
     try:
         while done < len(lines):
             start, rest = done, map(tidied.__getitem__, range(done, len(lines)))
-            reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
+            reader = csv.reader(rest, delimiter=separator, escapechar=escape, skipinitialspace=True, strict=True)
             may_be_text = separator in SELDOM_QUOTED
             try:
                 for row in reader:

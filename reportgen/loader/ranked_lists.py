@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from reportgen.errors import InputError, quoted
-from reportgen.loader.column_names import is_label, ranks, says_score
+from reportgen.loader.column_names import is_label, is_plain, ranks, says_score
 from reportgen.loader.list_cells import Lists, Spread, members_of, numbers_in
 from reportgen.loader.values import as_text
 
@@ -15,6 +15,8 @@ def belong_together(labels: str, scores: str, heads: dict[str, pl.Series], numbe
     """Fields of the same records, or lists named so, that are as long as each other and name no label twice."""
     parent, _, last = labels.rpartition(".")
     is_named = is_label(last) or bool(ranks([labels], "prediction")) or bool(parent and last in ("key", "name"))
+    # Scores that fall along every list are ranked, so that a list beside them says whose they are.
+    is_named |= labels != scores and not is_plain(labels) and _are_ranked(heads[scores])
     is_beside = parent == scores.rpartition(".")[0] and bool(parent or says_score(scores))
     if not (is_named and is_beside):
         return False
@@ -24,6 +26,11 @@ def belong_together(labels: str, scores: str, heads: dict[str, pl.Series], numbe
             return False
     sizes = heads[labels].list.len()
     return sizes.equals(heads[scores].list.len()) and (sizes == heads[labels].list.n_unique()).all()
+
+
+def _are_ranked(scores: pl.Series) -> bool:
+    lists = scores.cast(pl.List(pl.Float64), strict=False)
+    return len(lists) > 2 and lists.list.len().gt(1).any() and lists.equals(lists.list.sort(descending=True))
 
 
 def by_label(labels: str, scores: str, lists: dict[str, Lists], head: pl.Series, table: str) -> Spread:

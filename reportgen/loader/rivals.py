@@ -29,8 +29,12 @@ def unnamed_predictions(inquiry: Inquiry, truth: Proposal, scores: ScoreField | 
         if inquiry.together
         else own_file_labels(inquiry.head, {*inquiry.taken, *inquiry.columns_of(*used)}, truth.field)
     )
-    if len(alone) == 1 and (alone[0].field.names or (not inquiry.columns_of(*used) and len(spare) <= 1)):
+    if len(alone) == 1 and alone[0].field.names:
         return alone[0].field
+    if len(alone) == 1 and not inquiry.columns_of(*used):
+        _refuse_beside_shares(inquiry, truth, alone[0])
+        if len(spare) <= 1:
+            return alone[0].field
     if not spare:
         return None
     true = inquiry.labels(truth)
@@ -47,6 +51,23 @@ def unnamed_predictions(inquiry: Inquiry, truth: Proposal, scores: ScoreField | 
     if not rivals or (scores and following and all(_would_be_derived(inquiry, r.column, scores) for r in following)):
         return None
     raise _ask(inquiry, truth, [rival.column for rival in rivals], scores, derivable)
+
+
+def _refuse_beside_shares(inquiry: Inquiry, truth: Proposal, only: Proposal) -> None:
+    """A file's only labels may be a feature or a copy of the truth, if an unnamed column could hold the scores."""
+    shares = inquiry.unexplained_shares(only.field)
+    if not shares or not inquiry.table.named or says_output(only.column):
+        return
+    said, true = inquiry.labels(only), inquiry.labels(truth)
+    scores = ScoreField(Field(inquiry.table, (shares[0],), "numbers"), "positive", asked=False)
+    is_copy = said.mentions.sort().equals(true.mentions.sort())
+    may_be_feature = said.are_generic and not is_label(only.column) and only.column != truth.column
+    if len(true.classes) == 2 and (is_copy or may_be_feature) and not inquiry.seen.follows(said, scores):
+        raise InputError(
+            f"No column of {inquiry.table.name} is named as the predictions. If {shares[0]!r} is the model's score, "
+            f"add --score {shell_word(shares[0])} --pred none. If {only.column!r} holds the predictions, "
+            f"add --pred {shell_word(only.column)}."
+        )
 
 
 def _can_derive(inquiry: Inquiry, scores: ScoreField | None, true: Labels) -> bool:
@@ -101,6 +122,8 @@ def _is_feature(inquiry: Inquiry, values: Labels, true: Labels | None, scores: S
     if scores is None or scores.field.table is not inquiry.table:
         return true is None or values.agreement(true) < RELATED
     seen = inquiry.seen
+    if true is not None and inquiry.together and inquiry.has_enough_rows and seen.marks_hits(values, true, scores):
+        return True
     if values.agreement(seen.implied(scores, values)) >= RELATED:
         return False
     return true is None or values.agreement(true) < max(true.agreement(seen.implied(scores, true)) / 2, 0.1)
@@ -143,7 +166,7 @@ def _ask(
             + ", and the truth with --true" * (not says_truth(truth.column) and truth.rank != ASKED)
             + "."
         ]
-    if scores and derivable:
+    if scores and derivable and not all(map(inquiry.head.has_only_flags, scores.field.columns)):
         fixes.append(f"To derive them from {scores.field} instead, add --pred none.")
     return InputError(
         f"No column of {table.name} is named as the predictions, but {quoted(rivals)} could be. {' '.join(fixes)}"

@@ -6,8 +6,9 @@ column could give other figures. Otherwise the audit stops, and names the option
 
 from typing import NamedTuple
 
+from reportgen.errors import InputError
 from reportgen.loader.column_names import COMPOUND
-from reportgen.loader.fields import Field, ScoreField
+from reportgen.loader.fields import Field, ScoreField, spec_for
 from reportgen.loader.inquiry import Inquiry
 from reportgen.loader.label_columns import ASKED, Proposal, named_labels, no_column, own_file_labels
 from reportgen.loader.lone_truth import lone_truth
@@ -35,7 +36,21 @@ def choose_roles(inquiry: Inquiry, with_scores: bool) -> Reading:
     scores = inquiry.scores(proposal.field, labels)
     if labels is None and (scores is None or scores.kind == "confidence"):
         raise no_column(inquiry.head, "prediction")
+    if labels is None and scores and _is_a_matrix(inquiry, proposal.field, scores):
+        raise InputError(
+            f"{inquiry.table.name} has one row and one column of whole numbers for each class. If it is a confusion "
+            f"matrix, add --matrix. If those are scores, add --proba {spec_for(scores.field.columns, inquiry.table)}."
+        )
     return Reading(proposal.field, labels, scores)
+
+
+def _is_a_matrix(inquiry: Inquiry, truth: Field, scores: ScoreField) -> bool:
+    head, columns = inquiry.head, scores.field.columns
+    if scores.asked or scores.kind != "classes" or not inquiry.together or truth.names:
+        return False
+    return (
+        head.is_key(truth.columns[0]) and not any(map(head.has_fractions, columns)) and not head.lie_between(columns, 0)
+    )
 
 
 def _proposed_predictions(inquiry: Inquiry) -> list[Proposal]:

@@ -15,12 +15,13 @@ from reportgen.loader.column_names import (
     is_plain,
     meaning,
     ranks,
+    says_score,
     without_role,
     words,
 )
-from reportgen.loader.evidence import Evidence, class_key
+from reportgen.loader.evidence import MOST_RIVALS, Evidence, class_key
 from reportgen.loader.fields import Field, ScoreField, ScoreKind, per_class, select
-from reportgen.loader.score_families import Family, score_families
+from reportgen.loader.score_families import Family, alike_names, score_families
 from reportgen.loader.table import Table
 
 Opener = Callable[[list[Path], str], Table]
@@ -64,7 +65,10 @@ def proposed_scores(
 ) -> list[list[ScoreField]]:
     """Every reading of the free columns as scores, in groups of equally sure ones, the surest first."""
     table = seen.table
-    numeric = [name for name in table.columns if name not in taken and not is_index(name) and _may_be_score(seen, name)]
+    free = [name for name in table.columns if name not in taken and not is_index(name)]
+    if len(free) > MOST_RIVALS and table.named:
+        free = _not_features(free, truth_seen.of(truth).classes)
+    numeric = [name for name in free if _may_be_score(seen, name)]
     if not table.named and not any(map(is_item, numeric)):
         columns = _without_header(seen, numeric, len(truth.names)) if truth.table is not table else []
         return [[_proposal(table, tuple(columns))]] if columns else []
@@ -86,9 +90,21 @@ def proposed_scores(
         if fractional and role != "truth" and class_key(without_role(column)) in classes:
             found[_proposal(table, (column,))] = _PLAIN
         elif role in ("score", "confidence") or (fractional and (role == "prediction" or words(column) == ("p",))):
-            kind: ScoreKind = "confidence" if role == "confidence" else "positive"
+            kind: ScoreKind = "confidence" if role == "confidence" or column.endswith(".top") else "positive"
             found[_proposal(table, (column,), kind)] = _PLAIN if is_plain(column) else _COMPOUND
     return [[scores for scores in found if found[scores] == grade] for grade in sorted(set(found.values()))]
+
+
+def _not_features(columns: list[str], classes: frozenset[str]) -> list[str]:
+    """Less any block such as `f0` … `f9999` that is far wider than the classes are many."""
+    shapes = alike_names(columns).items()
+    blocks = [
+        members.values()
+        for shape, members in shapes
+        if any(shape) and len(members) > max(MOST_RIVALS, 20 * len(classes)) and not says_score(" ".join(shape))
+    ]
+    features = set().union(*blocks)
+    return [name for name in columns if name not in features]
 
 
 def _proposal(table: Table, columns: tuple[str, ...], kind: ScoreKind = "positive") -> ScoreField:

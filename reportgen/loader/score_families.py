@@ -15,15 +15,20 @@ class Family(NamedTuple):
     names_every_class: bool
 
 
+def alike_names(columns: list[str]) -> dict[tuple[str, str], dict[str, str]]:
+    """For each prefix and suffix, the columns that have them, by what stands between."""
+    shapes: dict[tuple[str, str], dict[str, str]] = {}
+    for column in columns:
+        for prefix, name, suffix in spans(column):
+            shapes.setdefault((prefix, suffix), {})[class_key(name)] = column
+    return shapes
+
+
 def score_families(
     seen: Evidence, numeric: list[str], classes: frozenset[str], all_classes: Callable[[], frozenset[str]]
 ) -> Iterator[Family]:
     """`classes` are those of the first rows. Finding `all_classes` takes a pass over the truth."""
-    shapes: dict[tuple[str, str], dict[str, str]] = {}
-    for column in numeric:
-        for prefix, name, suffix in spans(column):
-            shapes.setdefault((prefix, suffix), {})[class_key(name)] = column
-    for shape, members in shapes.items():
+    for shape, members in alike_names(numeric).items():
         is_bare, scoring = not any(shape), says_score(" ".join(shape))
         if len(members) < 2 or not (scoring or is_bare or classes & members.keys()):
             continue

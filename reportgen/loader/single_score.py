@@ -46,6 +46,14 @@ class SingleScore:
         parts = said is not None and said.auc >= _EXPLAINS and (said.is_sure or not (is_high or self.asked))
         if given.source.kind == "confidence":
             return self._is_confidence_as_named(is_high, parts and not is_high and not given.options.logits)
+        in_percent = (
+            not given.options.logits and 100 / max(len(given.classes), 2) <= given.range[0] <= given.range[1] <= 100
+        )
+        if in_percent and not (self.asked or self.named or parts or given.options.threshold):
+            raise Unusable(
+                f"{self.column!r} may be the predicted class's confidence in percent. If so, divide it by 100 or "
+                "write it with %. If it is one class's score, name it with --score."
+            )
         if not is_high or self.named or parts or (self.asked and len(given.classes) > 2):
             return False
         if given.predicted is None:
@@ -122,7 +130,8 @@ class SingleScore:
 
     def _by_truth(self) -> str | None:
         """With only the truth to go by, nothing but a name or the convention may call a bad score the model's."""
-        is_certain = len(self.claims) == 1 and self.is_plain
+        # Among classes 1 and 2, the 1 of `prob_1` may be a position.
+        is_certain = len(self.claims) == 1 and self.is_plain and not (self.named == "1" and "2" in self.given.classes)
         if self.first is None or (is_certain and self.claims[self.first] != _BY_OPTION):
             return self.first
         if self.true and self.true.is_clear:

@@ -1,11 +1,15 @@
-"""Rows among the cases that are none: a repeated header, or totals."""
+"""Rows among the cases that are none: a repeated header, totals or a remark."""
 
 import numpy as np
 
+from reportgen.errors import InputError, quoted, shell_word
+from reportgen.loader.evidence import class_key
 from reportgen.loader.fields import Field
 from reportgen.loader.rows import Rows
-from reportgen.loader.totals import says_total
-from reportgen.loader.values import looks_numeric, tidy
+from reportgen.loader.totals import says_total, stands_out
+from reportgen.loader.values import NOT_AVAILABLE, looks_numeric, tidy
+
+_MOST_REMARKS = 5
 
 
 def drop_headers_and_totals(rows: Rows) -> None:
@@ -29,11 +33,34 @@ def drop_headers_and_totals(rows: Rows) -> None:
         header = rows.mask(truth, [text == true_name for text in true_texts])
         header &= rows.mask(prediction, [text == predicted_name for text in predicted_texts])
         rows.drop(header, "it repeats the header")
+    if predicted_name in true_texts and predicted_name not in predicted_texts and true_name in predicted_texts:
+        raise InputError(
+            f"{truth.table.name} repeats its header with the columns in another order. Give them one order."
+        )
     totals = [says_total(text) and text not in predicted_texts for text in true_texts]
     if any(totals):
         known = set(true_texts)
         sums = [not text or (looks_numeric(text) and text not in known) for text in predicted_texts]
         rows.drop(rows.mask(truth, totals) & rows.mask(prediction, sums), "it holds totals")
+    _refuse_a_remark(rows, truth, prediction)
+
+
+def _refuse_a_remark(rows: Rows, truth: Field, prediction: Field) -> None:
+    """One row whose 'class' is written unlike all the classes that recur, and whose prediction is none of them."""
+    uses, texts = rows.per_value(truth), [tidy(text or "") for text in rows.values(truth)]
+    usual = [text for text, count in zip(texts, uses, strict=True) if text and count > 1]
+    rare = [at for at, text in enumerate(texts) if text and uses[at] == 1]
+    if len(usual) < 2 or len(rare) > min(_MOST_REMARKS, uses.sum() / 5) or rows.options.map:
+        return
+    known = {*map(class_key, (*usual, *rows.options.ignore, *rows.options.missing)), *NOT_AVAILABLE}
+    for at in rare:
+        said = tidy(rows.values(prediction)[int(rows.codes(prediction)[rows.codes(truth) == at][0])] or "")
+        answered = class_key(said) in known or (said == texts[at] and not all(map(looks_numeric, usual)))
+        if class_key(texts[at]) not in known and not answered and stands_out(texts[at], usual):
+            raise InputError(
+                f"The row {quoted([texts[at]])} in {truth.table.name} looks like a remark or a line of units, not a "
+                f"case. Add --ignore {shell_word(texts[at])} if so, or else list every class with --labels."
+            )
 
 
 def _sum_of_the_rest(rows: Rows, field: Field) -> list[bool] | None:

@@ -19,8 +19,7 @@ from reportgen.loader.text_blocks import cell_too_long, count_of
 from reportgen.loader.totals import is_total
 from reportgen.loader.values import LONGEST_CELL, looks_numeric
 
-# What a database prints under a table.
-_ROW_COUNT = re.compile(r"\(?\d+ rows?\b[^|]*")
+_EMPHASIS = re.compile(r"^(\*\*|`)(.+)\1$")
 
 
 class Parsed(NamedTuple):
@@ -97,7 +96,13 @@ class RowParser:
         width, rows, done = len(self.columns), [], 0
         try:
             for row, end in records(lines, self.separator, width, is_last):
-                if self.is_drawn and (is_rule(lines[done]) or _ROW_COUNT.fullmatch(lines[done])):
+                if self.is_drawn:
+                    row = (
+                        []
+                        if _is_drawing(lines[done], self.separator)
+                        else [_EMPHASIS.sub(r"\2", c.strip()) for c in row]
+                    )
+                if self.is_drawn and not row:
                     pass
                 elif not is_blank(row):
                     rows.append(row if len(row) == width else self._fitted(row, first_line + done))
@@ -128,6 +133,11 @@ class RowParser:
             fix = "Put quotes around a cell that holds the separator."
         cells = f"{len(row)} cell{'s' * (len(row) > 1)}"
         raise InputError(f"{self.name}, line {line}: found {cells} where the table has {width}. {fix}")
+
+
+def _is_drawing(line: str, separator: str) -> bool:
+    """A rule, or text beside a drawn table, such as a database's count of rows. `| - | - |` is a row."""
+    return separator not in line or (is_rule(line) and not re.fullmatch(r"(\| +[-+] +)+\|\s*", line))
 
 
 def _may_hold_long_line(data: bytes) -> bool:

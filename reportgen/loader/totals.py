@@ -1,6 +1,8 @@
 """A row of totals at the end of a table."""
 
 import re
+import unicodedata
+from collections.abc import Iterable
 
 import polars as pl
 
@@ -8,7 +10,12 @@ from reportgen.loader.column_names import best_named
 from reportgen.loader.log import Log
 from reportgen.loader.values import looks_numeric
 
-_TOTAL = re.compile(r"(?:(?:grand|sub|row|column)[ -]?)?(?:totals?|sum|all|gesamt|summe|σ)\s*:?", re.IGNORECASE)
+# Sums find totals. A word only settles what they leave open: whether a class has half the cases by chance.
+_TOTAL = re.compile(
+    r"(?:(?:grand|sub|row|column)[ -]?)?(?:tot(?:als?|ale|aal|alt)|sum(?:m?[ae])?|somm[ae]|(?:over)?all|(?:ins)?gesamt|"
+    r"razem|celkem|toplam|итого|всего|合計|合计|总计|합계|σ)\s*:?",
+    re.IGNORECASE,
+)
 
 
 def is_total(text: str) -> bool:
@@ -18,6 +25,18 @@ def is_total(text: str) -> bool:
 def says_total(text: str) -> bool:
     """A word for a total that is no likely class, as 'all' is."""
     return is_total(text) and text.strip().casefold() != "all"
+
+
+def stands_out(text: str, others: Iterable[str]) -> bool:
+    """Whether a text is written unlike every other value of its column, as a remark or a total's name often is."""
+    return _style(text) not in set(map(_style, others))
+
+
+def _style(text: str) -> tuple[object, ...]:
+    if looks_numeric(text) or not text:
+        return (bool(text),)
+    script = unicodedata.name(text[0], "").partition(" ")[0]
+    return script, text[0].isupper(), len(text) == 1, text[-1].isdigit(), bool(re.search(r"[\s:(\[]", text))
 
 
 def without_totals(frame: pl.DataFrame, name: str, log: Log) -> pl.DataFrame:

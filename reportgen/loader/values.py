@@ -52,7 +52,8 @@ def as_text(column: pl.Series) -> pl.Series:
     if isinstance(column.dtype, pl.List | pl.Array):
         lists = column.arr.to_list() if isinstance(column.dtype, pl.Array) else column
         if column.dtype.inner == pl.String or column.dtype.inner.is_integer():
-            return SET_MARK + lists.list.eval(pl.element().cast(pl.String).fill_null("")).list.join(SET_MARK)
+            joined = lists.list.eval(pl.element().cast(pl.String).fill_null("")).list.join(SET_MARK)
+            return (SET_MARK + joined).alias(column.name)
     elif column.dtype == pl.Boolean:
         return column.cast(pl.String).str.to_titlecase()
     elif column.dtype.is_float():

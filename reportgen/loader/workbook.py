@@ -1,6 +1,8 @@
 """Excel and OpenDocument workbooks."""
 
+from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -94,13 +96,14 @@ def sheet_table(path: Path, name: str, options: Options, log: Log) -> Table:
     grid, merged = read_sheet(path, name, options, log)
     header = find_header(grid[:SAMPLE_ROWS], options)
     note_header(header, grid, name, log)
+    uses = Counter(chain.from_iterable(grid) if merged else ())
     for down, across in merged:
         # A merged cell shows one value for all its rows and columns.
         if header.start <= down.start < len(grid) and 0 <= across.start < len(grid[0]):
             value = grid[down.start][across.start]
             for row in grid[down.start : down.stop]:
-                # A line of text across the table is a remark, and a number is never there twice.
-                width = len(across) if len(across) < len(row) and not looks_numeric(value) else 1
+                # Text across columns is a remark, unless it is a label of other rows. A number is never there twice.
+                width = len(across) if uses[value] > 1 and not looks_numeric(value) else 1
                 row[across.start : across.start + width] = [value] * width
     rows = [row for row in grid[header.start :] if keeps_empty_rows(header, options) or not is_blank(row)]
     columns = {
