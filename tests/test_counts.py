@@ -7,7 +7,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import reportgen
-from tests.helpers import audit_text, confusion, refused, value
+from tests.helpers import audit_text, confusion, refused, value, write
 from tests.tables import after_advice, save
 
 CELLS = {("a", "a"): 50, ("a", "b"): 3, ("b", "a"): 7, ("b", "b"): 40}
@@ -183,3 +183,20 @@ def test_subtotals_whose_names_are_merged_across_the_labels():
         book.active.merge_cells(cells)
     book.save("c.xlsx")
     assert confusion(reportgen.audit("c.xlsx")) == CELLS
+
+
+@pytest.mark.parametrize("word", ["All", "Yhteensä"])
+def test_pasted_tables_each_with_its_total_and_header(word):
+    table = f"truth,pred,count\n{A}{B}{word},{word},100\n"
+    assert confusion(audit_text(table * 2, count="count")) == {pair: 2 * count for pair, count in CELLS.items()}
+
+
+@pytest.mark.parametrize(
+    ("text", "cases"),
+    [
+        ("truth,score,Anzahl\n0,0.2,200\n0,0.8,10\n1,0.2,30\n1,0.8,400\n", 640),
+        ("truth,pred,Anzahl\na,a,13\na,b,10\nb,a,11\nb,b,12\n", 46),
+    ],
+)
+def test_counts_by_score_and_counts_that_look_like_row_numbers(text, cases):
+    assert after_advice(write("c.csv", text)).results.n == cases

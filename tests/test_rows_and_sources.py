@@ -348,3 +348,36 @@ def test_json_by_row_by_id_or_deep_inside():
     by_id = FRAME.set_index("id")
     truth = write("gold.json", by_id["label"].to_json())
     MODEL.check(audit_text(by_id["pred"][::-1].to_json(), "d.json", truth_file=truth, id="id"))
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("label,score\n1,0.9\n0,0.2\n", {}),
+        ("label,pred\na|b,a\nb,b\n", {"multilabel": True}),
+        ("label,pred,w\na,a,2\nb,a,1\n", {"weight": "w", "labels": "a,b"}),
+    ],
+)
+def test_a_repeated_header_is_no_row_of_any_table(text, options):
+    report = audit_text(text * 3, **options)
+    assert (report.results.n, len(report.results.labels)) == (6, 2)
+
+
+def test_a_column_that_is_empty_at_first_may_hold_the_predictions():
+    model = Model.random(1, rows=3000, cut=0.3)
+    late = pd.array(model.predictions, "Int64")
+    late[:1100] = None
+    refused("'svm' could be", reportgen.audit, save({"label": model.truth, "score": model.score, "svm": late}))
+
+
+def test_batches_of_several_lengths():
+    refused("batches", reportgen.audit, [[0, 1, 2, 3], [1, 2, 0], [1, 0]], [[3, 2, 1, 0], [2, 1, 0], [0, 1]])
+
+
+def test_a_json_row_of_the_wrong_width_stops():
+    refused("row 2", audit_text, json.dumps({"columns": ["label", "pred"], "data": [["a", "a"], ["b"]]}), "d.json")
+
+
+def test_folds_that_number_their_own_rows():
+    folds = [save(FRAME.assign(pred=np.roll(MODEL.predictions, at)), f"fold{at}.csv") for at in range(2)]
+    assert after_advice(folds).results.n == 240

@@ -5,6 +5,8 @@ import json
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from scipy.special import logit
 from sklearn import metrics as sk
@@ -179,9 +181,9 @@ def test_a_map_and_a_spark_vector_in_parquet():
     vectors = [{"type": 1, "size": None, "indices": None, "values": row} for row in NUMBERED.chances.tolist()]
     pl.DataFrame(labelled(NUMBERED, probability=vectors)).write_parquet("v.parquet")
     NUMBERED.check(reportgen.audit("v.parquet"), scored=True)
-    maps = [dict(zip(TREES.classes.tolist(), row, strict=True)) for row in TREES.chances.tolist()]
-    pl.DataFrame({"label": TREES.truth, "p": pl.Series(maps, dtype=pl.Map(pl.String, pl.Float64))}).write_parquet(
-        "m.parquet"
+    maps = [list(zip(TREES.classes.tolist(), row, strict=True)) for row in TREES.chances.tolist()]
+    pq.write_table(
+        pa.table({"label": TREES.truth, "p": pa.array(maps, pa.map_(pa.string(), pa.float64()))}), "m.parquet"
     )
     TREES.check(reportgen.audit("m.parquet"), scored=True)
 
@@ -294,3 +296,7 @@ def test_a_list_of_one_label_with_its_score():
         [{"label": label, "score": score}] for label, score in zip(TEXT.predictions, TEXT.confidence, strict=True)
     ]
     TEXT.check(reportgen.audit(save({"gold": TEXT.truth, "output": answers}, "d.jsonl")), scored=True)
+
+
+def test_scores_can_be_declined():
+    BINARY.check(reportgen.audit(save(labelled(BINARY, score=BINARY.score)), score="none"), scored=False)

@@ -138,7 +138,7 @@ def flatten(frame: Any) -> Any:
         elif isinstance(dtype, pl.Struct):
             for field in dtype.fields:
                 yield from parts(column.struct.field(field.name), field.dtype, f"{name}.{field.name}")
-        elif isinstance(dtype, pl.Map):
+        elif isinstance(dtype, getattr(pl, "Map", ())):
             yield from ((f"{name}.key", column.map.keys()), (f"{name}.value", column.map.values()))
         elif isinstance(dtype, pl.List) and isinstance(dtype.inner, pl.Struct):
             yield from ((inner, column.list.eval(item)) for inner, item in parts(pl.element(), dtype.inner, name))

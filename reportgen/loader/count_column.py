@@ -37,7 +37,7 @@ def recognised_count(tables: Sequence[Table], layout: Layout, options: Options, 
         is_narrow = len(unused) <= _MOST_KEYS
         named = [name for name in unused if shard.named and (is_count(name) if is_narrow else says_count(name))]
         if not (named := [name for name in named if _may_count(head, name)]):
-            if is_narrow and len(tables) == 1 and not (layout.has_scores or layout.weight):
+            if is_narrow and len(tables) == 1 and not layout.weight and _has_few_scores(head, layout):
                 _refuse_a_tally(head, unused, used)
             continue
         keys = [name for name in shard.columns if name not in named and (name in used or name in unused)]
@@ -78,7 +78,17 @@ def _may_count(head: Evidence, column: str) -> bool:
 
 def _numbers_the_rows(head: Evidence, column: str) -> bool:
     (numbers,) = head.matrix([column])
-    return bool((np.diff(np.sort(numbers)) == 1).all()) or head.has_only_flags(column)
+    steps = np.diff(np.sort(numbers) if np.nanmin(numbers) <= 1 else numbers)
+    return bool((steps == 1).all()) or head.has_only_flags(column)
+
+
+def _has_few_scores(head: Evidence, layout: Layout) -> bool:
+    """Cases are counted by score only where scores repeat."""
+    fields = [model.scores.field for model in layout.models if model.scores]
+    return all(
+        field.table is head.table and head.rows[field.columns[0]].n_unique() <= _MOSTLY_DISTINCT * head.rows.height
+        for field in fields
+    )
 
 
 def _refuse_a_tally(head: Evidence, unused: list[str], used: set[str]) -> None:

@@ -10,6 +10,7 @@ from reportgen.errors import InputError, quoted, shell_word
 from reportgen.loader.column_names import is_index
 from reportgen.loader.evidence import Evidence
 from reportgen.loader.fields import Field, Layout
+from reportgen.loader.header import repeats_header
 from reportgen.loader.log import Log
 from reportgen.loader.numbers import as_numbers
 from reportgen.loader.table import ROWS, FrameTable, Table
@@ -17,7 +18,7 @@ from reportgen.loader.totals import is_total, says_total, stands_out
 from reportgen.loader.values import as_text
 from reportgen.options import Options
 
-MOST_SEARCHED_ROWS = 1 << 20
+MOST_SEARCHED_ROWS, _MOST_NAMES = 1 << 20, 50
 
 
 def without_total_rows(layout: Layout, options: Options, log: Log) -> Table | None:
@@ -31,7 +32,9 @@ def without_total_rows(layout: Layout, options: Options, log: Log) -> Table | No
         return None
     frame = _with_every_key(table, layout, options)
     if frame is None:
+        log.note(f"{table.name} is too long to be searched for totals, so every row was counted.")
         return None
+    frame = frame.filter(~repeats_header(frame, table.named))
     measures = {count, ROWS, *(layout.weight.columns if layout.weight else ())}
     keys = pl.DataFrame([as_text(part).str.strip_chars().fill_null("") for part in frame if part.name not in measures])
     counts = as_numbers(frame[count], whole=amount is layout.count)
@@ -116,14 +119,15 @@ def _sum_rows(pairs: pl.DataFrame, cases: Floats, classes: Collection[str], file
     )
     rows = pairs.with_row_index("row").filter(~truth.is_in(known), ~said.is_in(known))
     found, before = np.zeros(len(cases), bool), np.concatenate([[0], np.cumsum(cases)])
-    # A class that is never confused looks just like this, so it is no subtotal unless its name says so.
-    subtotals = [row for row, true, predicted in rows.iter_rows() if true != predicted or not true or says_total(true)]
+    # A class that is never confused looks just like this, so it is no subtotal unless its name stands out.
+    names = pairs["truth"].unique()
+    named = {true for true in rows["truth"].unique().head(_MOST_NAMES) if _is_named_like_a_total(true, names)}
+    subtotals = [row for row, true, predicted in rows.iter_rows() if true != predicted or not true or true in named]
     for start, row, end in zip([-1, *subtotals], subtotals, [*subtotals[1:], len(cases)], strict=False):
         runs = (before[row] - before[start + 1], before[end] - before[row + 1])
         true, predicted = pairs.row(row)
-        found[row] = (
-            cases[row] > 0 and cases[row] in runs and (not predicted or says_total(predicted) or says_total(true))
-        )
+        is_named = not predicted or says_total(predicted) or says_total(true) or true == predicted
+        found[row] = cases[row] > 0 and cases[row] in runs and is_named
     whole = cases[~found].sum()
     for row, true, predicted in rows.filter(~pl.Series(found).gather(rows["row"])).iter_rows():
         is_edge = row in (0, len(cases) - 1) or true != predicted or is_total(true)

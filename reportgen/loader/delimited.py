@@ -9,7 +9,7 @@ import polars as pl
 
 from reportgen.errors import InputError
 from reportgen.files import reading
-from reportgen.loader.dialect import ONE_COLUMN, SAMPLE_ROWS, SEPARATORS, find_separator, first_rows, is_drawn
+from reportgen.loader.dialect import ONE_COLUMN, SEPARATORS, SNIFFED_ROWS, find_separator, first_rows, is_drawn
 from reportgen.loader.header import SEARCHED_ROWS, find_header, is_blank, keeps_empty_rows, note_header
 from reportgen.loader.log import Log
 from reportgen.loader.table import HEAD_ROWS, ROWS, Table
@@ -45,14 +45,14 @@ class TextTable(Table):
     def __init__(self, path: Path, name: str, options: Options, log: Log) -> None:
         self.path, self.name, self.log, self.multilabel = path, name, log, options.multilabel
         self.encoding = options.encoding
-        lines = _first_lines(path, name, options, log, 3 * SAMPLE_ROWS)
+        lines = _first_lines(path, name, options, log, 3 * SNIFFED_ROWS)
         separator = find_separator(lines, options)
         rows, starts = first_rows(lines, separator)
         if all(map(is_blank, rows)):
             if any(len(line) > LONGEST_CELL for line in lines):
                 raise cell_too_long(name)
             raise InputError(f"{name} is empty. It needs true and predicted labels.")
-        if any(line.upper().startswith("@RELATION") for line in lines[:SAMPLE_ROWS]):
+        if any(line.upper().startswith("@RELATION") for line in lines[:SNIFFED_ROWS]):
             raise InputError(f"{name} is an ARFF file, which reportgen does not read. Save it as CSV with a header.")
         header = find_header(rows, options, header_is_usual=".txt" not in path.suffixes)
         self.parser = RowParser(name, header.names, separator, keeps_empty_rows(header, options), is_drawn(lines))

@@ -55,6 +55,6 @@ def flagged_sets(field: Field, batch: pl.DataFrame) -> pl.Series:
             "name": pl.Series([SET_MARK + name for name in field.names]).gather(label),
         }
     )
-    sets = members.group_by("row").agg(pl.col("name").str.join(""))
+    sets = members.group_by("row").agg(pl.col("name").str.join("")).sort("row")
     column = pl.repeat(SET_MARK, batch.height, eager=True).scatter(sets["row"], sets["name"])
     return column.scatter(np.flatnonzero(blanks), None) if zeros else column

@@ -12,11 +12,11 @@ from reportgen.options import Options
 
 ONE_COLUMN = "\x1f"
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "vertical bars", " ": "spaces"}
-SAMPLE_ROWS = 300
+SNIFFED_ROWS = 300
 _DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
 
-def first_rows(lines: list[str], separator: str, most: int | None = SAMPLE_ROWS) -> tuple[list[list[str]], list[int]]:
+def first_rows(lines: list[str], separator: str, most: int | None = SNIFFED_ROWS) -> tuple[list[list[str]], list[int]]:
     """The first rows, and how many lines precede each. Faults are left for the full reading to name."""
     widths = Counter(line.count(separator) + 1 for line in lines if separator in line)
     rows: list[list[str]] = []

@@ -1,9 +1,11 @@
 """Why a column that is named like the truth or the predictions may be neither, as the message that says so."""
 
+from collections.abc import Iterator
+
 from reportgen.errors import quoted, shell_word
 from reportgen.loader.column_names import COMPOUND, Role, ranks, says_truth, words
 from reportgen.loader.evidence import Labels
-from reportgen.loader.inquiry import RELATED, Inquiry
+from reportgen.loader.inquiry import LOOSELY_RELATED, RELATED, Inquiry
 from reportgen.loader.label_columns import ASKED, OPTION, Proposal, unclaimed
 
 _LABEL = {"label", "labels"}
@@ -13,35 +15,34 @@ _RENUMBERED, _FLAG = "numbers the classes in another way", "may be a flag"
 def doubt_of_truth(inquiry: Inquiry, truth: Proposal, labels: Proposal) -> str | None:
     if truth.rank == ASKED:
         return None
+    found = ((why, names) for why, names in _reasons_against_truth(inquiry, truth, labels) if names)
+    return next((rivalry(inquiry, truth, "truth", why, names, inquiry.labels(labels)) for why, names in found), None)
+
+
+def _reasons_against_truth(inquiry: Inquiry, truth: Proposal, labels: Proposal) -> Iterator[tuple[str, list[str]]]:
+    """Each reason that applies, with the columns that could be the truth instead. The most telling comes first."""
     true, said, column = inquiry.labels(truth), inquiry.labels(labels), inquiry.seen.labels
     agreement, is_sure, enough = true.agreement(said), says_truth(truth.column), inquiry.has_enough_rows
     rivals = _rivals(inquiry, truth, labels, "prediction")
     better = [name for name in rivals if rivals[name] > agreement]
-    # Unlike a feature of 0s and 1s, these have to do with the classes.
-    related = [n for n in rivals if not column(n).are_generic or (enough and rivals[n] >= RELATED)]
     differing = [name for name in rivals if rivals[name] < 1 and not column(name).recode(true)]
-    reasons = {
-        _RENUMBERED: _twins(inquiry, better, true, "truth"),
-        _FLAG: better * (_may_be_flag(truth, true) and agreement < RELATED),
-        "equals the predictions on every row": [n for n in differing if n in related or ranks([n], "truth")]
-        * (agreement == 1 and not is_sure),
-        "has little to do with the predictions": [
-            name
-            for name in better
-            if (enough and not is_sure and rivals[name] - agreement > max(_chance(said), RELATED / 2))
-            or set(words(name)) < set(words(labels.column))
-        ]
-        * (agreement < RELATED / 2),
-        "can be worked out from other columns": [
-            n for n in differing if true.are_given_by(column(n), said) and not column(n).are_given_by(true, said)
-        ]
-        * (_may_be_flag(truth, true) and enough and agreement < 1),
-        "may be another model's label": [name for name in differing if name in related]
-        * (
-            truth.rank == COMPOUND and not is_sure and not set(words(truth.column)) & set(words(labels.column)) - _LABEL
-        ),
-    }
-    return next((rivalry(inquiry, truth, "truth", why, names, said) for why, names in reasons.items() if names), None)
+    # Unlike a feature of 0s and 1s, these have to do with the classes.
+    related = [name for name in differing if not column(name).are_generic or (enough and rivals[name] >= RELATED)]
+    yield _RENUMBERED, _twins(inquiry, better, true, "truth")
+    if _may_be_flag(truth, true) and agreement < RELATED:
+        yield _FLAG, better
+    if agreement == 1 and not is_sure:
+        yield "equals the predictions on every row", [n for n in differing if n in related or ranks([n], "truth")]
+    if agreement < LOOSELY_RELATED:
+        why, lead = "has little to do with the predictions", max(_chance(said), LOOSELY_RELATED)
+        yield why, [name for name in better if set(words(name)) < set(words(labels.column))]
+        yield why, [name for name in better if enough and not is_sure and rivals[name] - agreement > lead]
+    if _may_be_flag(truth, true) and enough and agreement < 1:
+        sources = [name for name in differing if true.are_given_by(column(name), said)]
+        yield "follows from other columns", [name for name in sources if not column(name).are_given_by(true, said)]
+    # `tone_label` beside `tone_prediction` names its subject, whereas `llm_label` may name its maker.
+    if truth.rank == COMPOUND and not is_sure and set(words(truth.column)) & set(words(labels.column)) <= _LABEL:
+        yield "may be another model's label", related
 
 
 def doubt_of_predictions(inquiry: Inquiry, truth: Proposal, labels: Proposal) -> str | None:

@@ -11,8 +11,7 @@ from reportgen.files import plain_name
 
 FORMATS = {
     "text": (".csv", ".tsv", ".tab", ".psv", ".txt"),
-    "json": (".json",),
-    "json lines": (".jsonl", ".ndjson"),
+    "json": (".json", ".jsonl", ".ndjson"),
     "parquet": (".parquet", ".pq"),
     "arrow": (".arrow", ".feather", ".ipc", ".arrows"),
     "workbook": (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),

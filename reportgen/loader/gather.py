@@ -18,6 +18,7 @@ from reportgen.loader.checks import (
 )
 from reportgen.loader.derived import binned, flagged_sets
 from reportgen.loader.fields import Field, Layout
+from reportgen.loader.header import repeats_header
 from reportgen.loader.log import Log
 from reportgen.loader.numbers import Marks, as_numbers, decimal_marks
 from reportgen.loader.table import MEAN_SQUARE, ROWS, Table, one_ahead, rows_in
@@ -63,6 +64,9 @@ class Gathered:
         texts = {column for field in fields if field.kind != "numbers" for column in field.columns}
         rows = 0
         for batch in one_ahead(table.batches(columns, set(columns) - texts - set(keep), merge)):
+            if (headers := repeats_header(batch, table.named)).any():
+                self.log.leave_out("it repeats the header", rows_in(batch.filter(headers)))
+                batch = batch.filter(~headers)
             parts = [part for field in fields for part in self._convert(field, batch)]
             parts += [batch[name].cast(pl.Float64) for name in (ROWS, MEAN_SQUARE) if name in batch.columns]
             parts += [as_text(batch[column]).alias(kept_key(position)) for position, column in enumerate(keep)]

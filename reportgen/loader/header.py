@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import polars as pl
+
 from reportgen.loader.column_names import is_plain, roles_named
 from reportgen.loader.log import Log
-from reportgen.loader.table import unique_names
+from reportgen.loader.table import ROWS, unique_names
 from reportgen.loader.totals import stands_out
 from reportgen.loader.values import NOT_AVAILABLE, YES_OR_NO, looks_numeric, tidy
 from reportgen.options import Options
@@ -124,7 +126,8 @@ def _is_data(first: Row, below: Sequence[Row], evidence: int, header_is_usual: b
         if first == ["0"] and columns[0] and not any(map(looks_numeric, columns[0])):
             return False
         return len(first) < 3 or list(first) != [str(position) for position in range(len(first))]
-    if any(cell in column for cell, column in zip(first, columns, strict=True) if cell):
+    is_role = evidence and len(first) == 1 and is_plain(first[0]) and first[0].casefold() not in YES_OR_NO
+    if not is_role and any(cell in column for cell, column in zip(first, columns, strict=True) if cell):
         return True
     if len(first) > 1:
         return False
@@ -136,6 +139,24 @@ def _is_data(first: Row, below: Sequence[Row], evidence: int, header_is_usual: b
         return False
     others_repeat = len(columns[0]) >= 10 and min(Counter(columns[0]).values()) > 1
     return not (header_is_usual and (others_repeat or evidence))
+
+
+def repeats_header(rows: pl.DataFrame, named: bool) -> pl.Series:
+    """Marks the rows whose cells are their columns' names, as where files were pasted together."""
+    columns, none = [column for column in rows if column.name != ROWS], pl.repeat(False, rows.height, eager=True)
+    if (
+        not named
+        or not all(column.dtype == pl.String for column in columns)
+        or not (columns[0] == columns[0].name).any()
+    ):
+        return none
+    names = [column.name for column in columns]
+    # Columns may be named after classes.
+    if len(columns) == 1 and (not is_plain(names[0]) or names[0].casefold() in YES_OR_NO):
+        return none
+    if any((column == names[0]).any() for column in columns[1:]):
+        return none
+    return rows.select(pl.all_horizontal(c.str.strip_chars().eq_missing(c.name) for c in columns)).to_series()
 
 
 def keeps_empty_rows(header: Header, options: Options) -> bool:

@@ -13,8 +13,8 @@ from reportgen.loader.log import Log
 from reportgen.loader.score_columns import proposed_scores
 from reportgen.loader.score_families import alike_names
 
-# Kappa from which two columns are taken to be about the same thing.
-RELATED = 0.5
+# Kappa from which two columns are taken to be about the same thing, and to have something to do with each other.
+RELATED, LOOSELY_RELATED = 0.5, 0.25
 # In fewer rows, columns are alike or distinct by chance too often to overrule a plain name.
 ENOUGH_ROWS = 10
 
@@ -58,7 +58,9 @@ class Inquiry:
         free = set(unclaimed(head, set(self.table.columns) - set(columns)))
         # `species_id` numbers classes, not rows.
         free |= {name for name in columns if is_id(name) and 4 * len(head.labels(name).classes) <= head.rows.height}
-        columns = [name for name in columns if name in free and head.may_be_labels(name)]
+        # A column may be filled only further down.
+        late = {name for name in columns if not self.table.is_whole and not head.rows[name].count() and not is_id(name)}
+        columns = [name for name in columns if name in late or (name in free and head.may_be_labels(name))]
         if not self.has_enough_rows:
             return columns
         # Values that never repeat are ids or free text, unless there are so many classes that labels do not either.

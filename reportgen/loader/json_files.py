@@ -1,7 +1,6 @@
 """JSON arrays of records, and JSON Lines."""
 
 import json
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
@@ -10,10 +9,11 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from reportgen.errors import InputError, quoted
+from reportgen.errors import InputError
 from reportgen.files import reading
-from reportgen.loader.column_names import ranks, roles_named
+from reportgen.loader.column_names import ranks
 from reportgen.loader.columns import array_table, frame_of, list_column, named_by_class, to_columns
+from reportgen.loader.json_objects import table_inside
 from reportgen.loader.log import Log
 from reportgen.loader.nested import field_paths, field_values, too_deep
 from reportgen.loader.table import HEAD_ROWS, FrameTable, Table
@@ -122,15 +122,13 @@ def _parse_lines(block: bytes, name: str, first_line: int) -> list[Any]:
 
 
 def _content_table(content: Any, name: str, options: Options, log: Log) -> Table:
-    given, content = content, _unwrap(content, name, options, log) if isinstance(content, dict) else content
     if isinstance(content, dict):
-        beside = [values for key, values in given.items() if isinstance(values, list) and key not in content]
-        parts = [
-            part
-            for key, values in content.items()
-            for part in to_columns(key, _as_matrix(values) if beside and ranks([key], "score") else values)
-        ]
-        return FrameTable(name, frame_of(named_by_class(parts, beside)))
+        inside = table_inside(content, name, options, log)
+        if isinstance(inside, dict):
+            return _columns_table(
+                inside, [v for k, v in content.items() if isinstance(v, list) and k not in inside], name
+            )
+        content = inside
     if not isinstance(content, list) or not content:
         raise InputError(f"{name} holds no records. It needs an array of objects, or one object a line.")
     if dict in set(map(type, content)):
@@ -139,63 +137,13 @@ def _content_table(content: Any, name: str, options: Options, log: Log) -> Table
     return array_table(name, _as_matrix(content) if options.matrix else content)
 
 
+def _columns_table(columns: dict[str, Any], beside: list[list[Any]], name: str) -> Table:
+    """`beside` are the object's other lists, one of which may name the classes of a matrix of scores."""
+    given = {key: _as_matrix(values) if beside and ranks([key], "score") else values for key, values in columns.items()}
+    parts = [part for key, values in given.items() for part in to_columns(key, values)]
+    return FrameTable(name, frame_of(named_by_class(parts, beside)))
+
+
 def _as_matrix(values: list[Any]) -> Any:
     column = list_column("", values)
     return column.to_numpy() if isinstance(column.dtype, pl.Array) else values
-
-
-def _unwrap(content: dict[str, Any], name: str, options: Options, log: Log) -> Any:
-    """An object's columns, or the list of records inside it: whichever names more roles."""
-    if {"format", "models", "labels"} <= content.keys():
-        raise InputError(f"{name} holds saved results, not predictions. Use: reportgen render {name} -o report.html")
-    lists = {key: value for key, value in content.items() if isinstance(value, list) and value}
-    if not lists and len(holders := [value for value in content.values() if _holds_table(value, options)]) == 1:
-        return _unwrap(holders[0], name, options, log)
-    records = {key: value for key, value in lists.items() if isinstance(value[0], dict)}
-    if options.sheet:
-        if options.sheet not in records:
-            raise InputError(f"{name} has no list of records named {options.sheet!r}. It has {quoted(content)}.")
-        log.applied.add("sheet")
-        return records[options.sheet]
-    if lists.keys() >= {"columns", "data"}:
-        return [dict(zip(lists["columns"], row, strict=False)) for row in lists["data"] if isinstance(row, list)]
-    if content and all(isinstance(value, dict) for value in content.values()):
-        if roles_named(next(iter(content.values())), options) > roles_named(islice(content, 100), options):
-            return [{"id": key, **record} for key, record in content.items()]
-        # pandas writes {column: {row: value}} by default.
-        rows = list(dict.fromkeys(row for column in content.values() for row in column))
-        if len(rows) * len(content) > 10 * sum(map(len, content.values())):
-            raise InputError(f"The objects in {name} have few keys in common. Give one record a row.")
-        return {key: [column.get(row) for row in rows] for key, column in content.items()}
-    if not lists:
-        is_record = len(content) < 3 or roles_named(islice(content, 100), options)
-        return [content] if is_record else [{"id": key, "label": value} for key, value in content.items()]
-    named = [value for key, value in lists.items() if roles_named([key], options)]
-    length = max(map(len, named)) if named else Counter(map(len, lists.values())).most_common(1)[0][0]
-    columns = {key: value for key, value in lists.items() if len(value) == length}
-    fit = {key: roles_named(value[0], options) for key, value in records.items()}
-    chosen: Any = columns if columns.keys() - records.keys() else {}
-    if not records or roles_named(chosen, options) >= max(2, *fit.values()):
-        # Columns of unequal length are a fault to report, and no reason to pass one over.
-        chosen |= {key: value for key, value in lists.items() if key not in records and 2 * len(value) > length > 9}
-        chosen = chosen if roles_named(chosen, options) >= min(roles_named(lists, options), 2) else lists
-        left = [key for key in lists if key not in chosen]
-    else:
-        best = [key for key in records if fit[key] == max(fit.values())]
-        if len(best) > 1:
-            raise InputError(
-                f"{name} has several lists that could hold the data: {quoted(best)}. Pick one with --sheet."
-            )
-        chosen, left = records[best[0]], [key for key in lists if key != best[0]]
-    if left:
-        log.note(f"{name}: did not read the list{'s' * (len(left) > 1)} {quoted(left)}.")
-    return chosen
-
-
-def _holds_table(value: Any, options: Options) -> bool:
-    """Whether an object holds, at any depth, lists that are named like an audit's columns or records that have some."""
-    if not isinstance(value, dict):
-        return False
-    lists = {key: inner for key, inner in value.items() if isinstance(inner, list) and inner}
-    names = [*lists, *(name for inner in lists.values() if isinstance(inner[0], dict) for name in inner[0])]
-    return roles_named(names, options) > 1 or any(_holds_table(inner, options) for inner in value.values())

@@ -51,7 +51,7 @@ class Spread:
 def lists_in(column: pl.Series) -> dict[str, Lists]:
     if isinstance(column.dtype, pl.List | pl.Array):
         return {} if column.dtype.inner.is_nested() else {column.name: Lists(column.name)}
-    first = column.first(ignore_nulls=True) if column.dtype == pl.String else None
+    first = column.drop_nulls().first() if column.dtype == pl.String else None
     if not isinstance(first, str) or not first.lstrip().startswith((SET_MARK, "[", "{")):
         return {}
     if re.match(r"""\s*\[*\s*\{\s*["']\w+["']\s*:""", first):
@@ -63,7 +63,7 @@ def lists_in(column: pl.Series) -> dict[str, Lists]:
 
 
 def members_of(lists: pl.Series) -> pl.Series:
-    return lists.explode(empty_as_null=False, keep_nulls=False)
+    return lists.filter(lists.list.len() > 0).explode()
 
 
 def numbers_in(lists: pl.Series) -> pl.Series | None:

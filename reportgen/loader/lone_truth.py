@@ -3,10 +3,10 @@
 from reportgen.errors import InputError, quoted, shell_word
 from reportgen.loader.column_names import COMPOUND, is_label, ranks, says_output, says_truth
 from reportgen.loader.evidence import Labels
-from reportgen.loader.inquiry import RELATED, Inquiry
+from reportgen.loader.inquiry import LOOSELY_RELATED, RELATED, Inquiry
 from reportgen.loader.label_columns import ASKED, Proposal
 from reportgen.loader.pairs import refuse_an_id
-from reportgen.loader.ties import best_named, refuse_a_tie
+from reportgen.loader.ties import refuse_a_tie, surest
 
 
 def lone_truth(inquiry: Inquiry) -> Proposal:
@@ -21,7 +21,7 @@ def lone_truth(inquiry: Inquiry) -> Proposal:
         truths = [truth for truth in truths if not _truer_columns(inquiry, truth, [t.column for t in truths])] or truths
         if any(says_truth(truth.column) and truth.rank != COMPOUND for truth in truths):
             truths = [truth for truth in truths if not is_label(truth.column)]
-    truth, *_ = truths = best_named(truths)
+    truth, *_ = truths = surest(truths)
     refuse_a_tie(inquiry, truths, "truth")
     if inquiry.together and (spare := inquiry.spare(truth.field)) and inquiry.head.of(truth.field).never_repeat:
         widths = [len(scores.field.columns) for scores in inquiry.likeliest_scores(truth.field)]
@@ -51,7 +51,7 @@ def _refuse_a_flag(inquiry: Inquiry, truth: Proposal) -> None:
 
     if not true.classes <= {"0", "1"} or (own := fit(true, "")) >= RELATED:
         return
-    if rivals := [name for name, values in spare.items() if fit(values, name) > own + RELATED / 2]:
+    if rivals := [name for name, values in spare.items() if fit(values, name) > own + LOOSELY_RELATED]:
         raise InputError(
             f"The column {truth.column!r} is named like the truth, but may be a flag, and {quoted(rivals)} "
             f"fits better. Name the truth with --true. {inquiry.table.listing()}"
@@ -74,7 +74,7 @@ def _truer_columns(inquiry: Inquiry, truth: Proposal, columns: list[str]) -> lis
             could_be = not (is_label(name) or says_output(name)) and (not values.are_generic or related >= RELATED)
             could_be &= values.hold_classes_of(true)
         else:
-            recoded = (inquiry.has_enough_rows or bool(ranks([name], "truth"))) and related >= RELATED / 2
+            recoded = (inquiry.has_enough_rows or bool(ranks([name], "truth"))) and related >= LOOSELY_RELATED
             could_be = values.hold_classes_of(true) or recoded
         if could_be and not values.recode(true):
             found[name] = related

@@ -5,7 +5,7 @@ import polars as pl
 
 from reportgen.errors import InputError, quoted
 from reportgen.loader.log import Log
-from reportgen.loader.matrix_layout import Grid, class_names, find_matrix
+from reportgen.loader.matrix_layout import Grid, axis_classes, find_matrix
 from reportgen.loader.matrix_margins import class_lines
 from reportgen.loader.numbers import as_numbers
 from reportgen.options import Options
@@ -42,7 +42,7 @@ def matrix_counts(cells: Grid, name: str, options: Options, log: Log) -> tuple[p
             f"{name} has {wrong[0]:g} in its matrix, which needs counts: whole numbers of 0 or more, not shares."
         )
     rows, columns = (
-        class_names([names[at] for at in kept]) if names else None
+        axis_classes([names[at] for at in kept]) if names else None
         for names, kept in ((layout.row_names, kept_rows), (layout.column_names, kept_columns))
     )
     if not rows or not columns:

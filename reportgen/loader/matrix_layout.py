@@ -112,7 +112,7 @@ def _names_both_axes(layout: MatrixLayout) -> bool:
     if any(cell and not _axis(cell) for side in layout.sides for cell in side[:-1]):
         return False
     first, second = (
-        {spelling_key(name) for name in class_names(names) if not is_total(name)} for names in (rows, columns)
+        {spelling_key(name) for name in axis_classes(names) if not is_total(name)} for names in (rows, columns)
     )
     shared = first & second
     # Counts can match by accident, so numbers must mostly agree to be taken for names.
@@ -162,5 +162,5 @@ def _shared_axis(names: Sequence[str] | None) -> str | None:
     return axes.pop() if len(axes) == 1 else None
 
 
-def class_names(names: list[str]) -> list[str]:
+def axis_classes(names: list[str]) -> list[str]:
     return [without_role(name) for name in names] if _shared_axis(names) else names

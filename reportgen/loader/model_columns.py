@@ -80,7 +80,7 @@ class ModelFinder:
         each = zip(heads, _dealt("pred", self.options.pred, tables), _dealt(option, scores, tables), strict=True)
         readings: list[Reading] = []
         for head, pred, score in each:
-            asked = _Asked(pred, None if score == NO_COLUMN else score)
+            asked = _Asked(pred, score)
             if readings and not truth_table and (copies := _copies_of_truth(head, readings[0].truth, asked)):
                 readings.append(self._read(head, head, copies, asked))
             else:
@@ -107,6 +107,8 @@ class ModelFinder:
         with_scores: bool = True,
     ) -> Reading:
         options, table = self.options, head.table
+        if own.scores == NO_COLUMN and NO_COLUMN not in table.columns:
+            own, with_scores = own._replace(scores=None), False
         scores = asked_scores(head, self._score_option()[0], own.scores, self.open_file) if own.scores else None
         scores_are_here = scores is not None and scores.field.table is table
         derived = own.pred == NO_COLUMN and NO_COLUMN not in table.columns

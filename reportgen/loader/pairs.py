@@ -7,9 +7,9 @@ from reportgen.errors import InputError
 from reportgen.loader.column_names import COMPOUND, VAGUE, says_truth
 from reportgen.loader.doubts import doubt_in_own_file, doubt_of_predictions, doubt_of_truth, rivalry
 from reportgen.loader.evidence import Labels
-from reportgen.loader.inquiry import ENOUGH_ROWS, RELATED, Inquiry
+from reportgen.loader.inquiry import ENOUGH_ROWS, LOOSELY_RELATED, RELATED, Inquiry
 from reportgen.loader.label_columns import ASKED, Proposal
-from reportgen.loader.ties import best_named, namesakes, refuse_a_tie
+from reportgen.loader.ties import namesakes, refuse_a_tie, surest
 
 
 class Pair(NamedTuple):
@@ -53,7 +53,7 @@ def checked_pair(inquiry: Inquiry, predictions: list[Proposal]) -> Pair | None:
 def _fit(true: Labels, said: Labels, together: bool = True) -> bool:
     """Labels repeat, and the two sides speak of the same classes in the same form."""
     is_id = any(own.never_repeat and own.share_in(other) < 0.5 for own, other in ((true, said), (said, true)))
-    if true.never_repeat and said.never_repeat and together and true.agreement(said) < RELATED / 2:
+    if true.never_repeat and said.never_repeat and together and true.agreement(said) < LOOSELY_RELATED:
         return False
     return true.overlap(said) and true.are_lists == said.are_lists and not is_id
 
@@ -83,7 +83,9 @@ def _best_unfitting(inquiry: Inquiry, pair: Pair) -> Pair | None:
         twins = [name for name in rivals if inquiry.seen.labels(name).recode(true)]
         # If the truth goes with the predictions under other names, the cause is more likely their spelling.
         if rivals and not twins and not says_truth(truth.column):
-            related = len(true.classes) == len(said.classes) and true.renamed_like(said).agreement(said) >= RELATED / 2
+            related = (
+                len(true.classes) == len(said.classes) and true.renamed_like(said).agreement(said) >= LOOSELY_RELATED
+            )
             twins = [] if related else [name for name in rivals if inquiry.seen.labels(name).agreement(said) > 0]
         if twins:
             raise InputError(rivalry(inquiry, truth, "truth", "does not hold the predicted classes", twins, said))
@@ -119,10 +121,10 @@ def _only_one(inquiry: Inquiry, pairs: list[Pair]) -> Pair:
     pairs = [
         p for p, (true, said) in values.items() if true.hold_classes_of(said) and said.hold_classes_of(true)
     ] or pairs
-    truths = best_named(list(dict.fromkeys(pair.truth for pair in pairs)))
+    truths = surest(list(dict.fromkeys(pair.truth for pair in pairs)))
     refuse_a_tie(inquiry, truths, "truth")
     pairs = [pair for pair in pairs if pair.truth in truths]
-    predictions = best_named(list(dict.fromkeys(pair.labels for pair in pairs)))
+    predictions = surest(list(dict.fromkeys(pair.labels for pair in pairs)))
     refuse_a_tie(inquiry, predictions, "prediction")
     pairs = [pair for pair in pairs if pair.labels in predictions]
     return max(pairs, key=lambda pair: Labels.agreement(*values[pair])) if inquiry.together else pairs[0]

@@ -33,7 +33,7 @@ def choose_roles(inquiry: Inquiry, with_scores: bool) -> Reading:
     likeliest = next(iter(inquiry.likeliest_scores(proposal.field)), None)
     must_derive = inquiry.asked is not None or (inquiry.head.options.threshold and likeliest is not None)
     labels = None if must_derive else unnamed_predictions(inquiry, proposal, likeliest)
-    scores = inquiry.scores(proposal.field, labels)
+    scores = inquiry.scores(proposal.field, labels) if with_scores or labels is None else None
     if labels is None and (scores is None or scores.kind == "confidence"):
         raise no_column(inquiry.head, "prediction")
     if labels is None and scores and _is_a_matrix(inquiry, proposal.field, scores):

@@ -1,12 +1,13 @@
 """Several files as one table, with no row counted twice."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 
 import polars as pl
 
 from reportgen.errors import InputError
 from reportgen.loader.column_names import best_named, is_id, is_index, name_key
-from reportgen.loader.table import ROWS, Table, rows_in
+from reportgen.loader.table import HEAD_ROWS, ROWS, Table, rows_in
 from reportgen.loader.values import as_text
 
 # Two files of labels alone may begin alike by chance, until this many rows differ from the row before.
@@ -36,10 +37,10 @@ class PartitionTable(Table):
 class StackedTable(Table):
     """Shards of one data set. Columns are matched by name."""
 
-    def __init__(self, shards: Sequence[Table]) -> None:
-        self.shards = shards
+    def __init__(self, shards: Sequence[Table], has_ids: bool) -> None:
+        self.shards, self._has_ids = shards, has_ids
         first = next((shard for shard in shards if shard.head.height), shards[0])
-        super().__init__(f"{first.name} and {len(shards) - 1} more", first.head, first.named)
+        super().__init__(f"{first.name} and {len(shards) - 1} more", _head(first, shards), first.named)
         self.is_whole = False
         shared = set.intersection(*({name_key(name) for name in shard.columns} for shard in shards))
         self._compared = [name for name in self.columns if name_key(name) in shared and not is_index(name)]
@@ -66,7 +67,7 @@ class StackedTable(Table):
 
     def _refuse_the_same_start(self) -> None:
         """A copy, a merged file or another model's file holds the first rows of a shard again."""
-        ids = [name for name in self._compared if is_id(name)]
+        ids = [name for name in self._compared if self._has_ids and is_id(name)]
         filled = sorted((shard for shard in self.shards if shard.head.height > 2), key=lambda s: -s.head.height)
         # Shards may number their rows alike, but they do not also have the same truth under the same numbers.
         for columns in (self._compared, [*ids, *best_named(self._compared, "truth")]) if ids else (self._compared,):
@@ -100,6 +101,17 @@ class StackedTable(Table):
             raise _counted_twice(merged, parts[0])
 
 
+def _head(first: Table, shards: Sequence[Table]) -> pl.DataFrame:
+    """The first rows, which a short first shard does not hold alone."""
+    head = first.head
+    for shard in shards[shards.index(first) + 1 :]:
+        if head.height >= HEAD_ROWS or shard.columns != first.columns:
+            break
+        with suppress(pl.exceptions.PolarsError):
+            head = pl.concat([head, shard.head], how="vertical_relaxed")
+    return head.head(HEAD_ROWS)
+
+
 def _own_names(shard: Table, columns: Sequence[str]) -> dict[str, str]:
     own = {shard.find(column) or "": column for column in columns}
     if "" in own:
@@ -120,5 +132,5 @@ def _counted_twice(whole: Table, part: Table) -> InputError:
 def _same_ids(first: Table, second: Table) -> InputError:
     return InputError(
         f"{first.name} and {second.name} hold the same ids, so their cases would count twice. "
-        "To compare two models, use reportgen compare."
+        "To compare two models, use reportgen compare. If each file numbers its own rows, add --id none."
     )

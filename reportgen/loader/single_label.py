@@ -22,7 +22,7 @@ from reportgen.loader.given_scores import Bound, GivenScores, in_unit_range
 from reportgen.loader.leaning import Side
 from reportgen.loader.rows import Rows
 from reportgen.loader.spelling import Spelling
-from reportgen.loader.stray_rows import drop_headers_and_totals
+from reportgen.loader.stray_rows import drop_stray_rows
 from reportgen.predictions import NO_PREDICTION, Model, Predictions, Scores
 
 
@@ -30,7 +30,7 @@ class SingleLabel:
     def __init__(self, rows: Rows, declared: list[str]) -> None:
         self.rows, self.options, self.log = rows, rows.options, rows.log
         self.truth_field = field = rows.layout.truth
-        drop_headers_and_totals(rows)
+        drop_stray_rows(rows)
         if not self.options.labels:
             refuse_continuous(self._texts(field), field)
         self.spelling = spelling = Spelling(self._texts(field), field, self.options, self.log)

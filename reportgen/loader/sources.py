@@ -21,7 +21,7 @@ from reportgen.loader.log import Log
 from reportgen.loader.shards import PartitionTable, StackedTable
 from reportgen.loader.table import FrameTable, Table, polars_errors
 from reportgen.loader.values import as_text
-from reportgen.options import Options
+from reportgen.options import NO_COLUMN, Options
 from reportgen.results import Input
 
 _STANDARD_INPUT_SUFFIXES = {
@@ -90,13 +90,14 @@ class Sources:
                 PartitionTable(shard, values) if (values := partition_values(file)) else shard
                 for shard, file in zip(shards, files, strict=True)
             ]
-        return with_lists_spread(StackedTable(shards) if len(shards) > 1 else shards[0], self.options)
+        table = StackedTable(shards, has_ids=self.options.id != NO_COLUMN) if len(shards) > 1 else shards[0]
+        return with_lists_spread(table, self.options)
 
     def _open(self, path: Path, name: str) -> Table:
         kind = format_of(path) or _sniff(path, name)
         if kind == "text":
             return TextTable(path, name, self.options, self.log)
-        if kind.startswith("json"):
+        if kind == "json":
             from reportgen.loader.json_files import json_table
 
             return json_table(path, name, self.options, self.log)

@@ -1,4 +1,4 @@
-"""Rows among the cases that are none: a repeated header, totals or a remark."""
+"""Rows among the cases that are none: another header, totals or a remark."""
 
 import numpy as np
 
@@ -12,8 +12,8 @@ from reportgen.loader.values import NOT_AVAILABLE, looks_numeric, tidy
 _MOST_REMARKS = 5
 
 
-def drop_headers_and_totals(rows: Rows) -> None:
-    """Files that were pasted together repeat their header, and may have totals in between."""
+def drop_stray_rows(rows: Rows) -> None:
+    """Files that were pasted together may have totals in between, or a header of their own."""
     truth, prediction = rows.layout.truth, rows.layout.models[0].labels
     if truth.names or not truth.table.named or rows.options.labels or rows.options.matrix:
         return
@@ -29,10 +29,6 @@ def drop_headers_and_totals(rows: Rows) -> None:
         return
     true_texts, predicted_texts = ([tidy(text or "") for text in rows.values(field)] for field in (truth, prediction))
     true_name, predicted_name = truth.columns[0], prediction.columns[0]
-    if true_name in true_texts and true_name not in predicted_texts and predicted_name not in true_texts:
-        header = rows.mask(truth, [text == true_name for text in true_texts])
-        header &= rows.mask(prediction, [text == predicted_name for text in predicted_texts])
-        rows.drop(header, "it repeats the header")
     if predicted_name in true_texts and predicted_name not in predicted_texts and true_name in predicted_texts:
         raise InputError(
             f"{truth.table.name} repeats its header with the columns in another order. Give them one order."

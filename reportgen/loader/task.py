@@ -43,7 +43,7 @@ def _refuse_sequences(rows: Rows, field: Field, fields: list[Field]) -> None:
     if any(members(rows.values(part), None).is_duplicated().any() for part in fields if not part.names):
         cause = "repeat a label"
     elif _are_batches(rows, fields):
-        cause = "all have one length, on both sides"
+        cause = "are as long as their predictions in every row"
     else:
         return
     raise InputError(
@@ -53,7 +53,7 @@ def _refuse_sequences(rows: Rows, field: Field, fields: list[Field]) -> None:
 
 
 def _are_batches(rows: Rows, fields: list[Field]) -> bool:
-    """Batches are as long as their predictions, and but for the last as each other. Sets of names are mostly sorted."""
+    """Batches are as long as their predictions, and mostly as each other. Sets are mostly sorted."""
     texts = pl.concat([rows.values(field) for field in fields]).drop_nulls()
     if len(fields) < 2 or any(field.names for field in fields) or texts.str.contains(rf"^\s*\{{|.{SET_MARK}$").any():
         return False
@@ -62,13 +62,13 @@ def _are_batches(rows: Rows, fields: list[Field]) -> bool:
         np.bincount(found["set"], minlength=len(rows.values(field)))[rows.codes(field)]
         for found, field in zip(lists, fields, strict=True)
     )
-    shorter = true < true.max()
-    if (
-        true.max() < 2
-        or not true.min()
-        or any((own != true).any() for own in said)
-        or (shorter if rows.count is None else rows.count[shorter]).sum() > 1
-    ):
+    if true.max() < 2 or not true.min() or any((own != true).any() for own in said):
         return False
-    unsorted = (pl.col("text") < pl.col("text").shift().over("set")) | pl.col("text").str.contains(r"^\d+$")
+    shorter, text = true < true.max(), pl.col("text")
+    is_even = bool((shorter if rows.count is None else rows.count[shorter]).sum() <= 1)
+    number = text.cast(pl.Int64, strict=False)
+    # Numbers in lists of one length are batches even where they happen to rise.
+    unsorted = (number < number.shift().over("set")) | (
+        is_even & (number.is_not_null() | (text < text.shift().over("set")))
+    )
     return any(found.select(unsorted.any()).item() for found in lists)

@@ -7,7 +7,7 @@ from reportgen.loader.inquiry import Inquiry
 from reportgen.loader.label_columns import OPTION, Proposal
 
 
-def best_named(proposals: list[Proposal]) -> list[Proposal]:
+def surest(proposals: list[Proposal]) -> list[Proposal]:
     """A plain name beats a compound. `y` or `class` yields only to a name that can mean nothing but the truth."""
     plain = [proposal for proposal in proposals if proposal.rank < COMPOUND]
     if not plain or any(says_truth(proposal.column) for proposal in plain):

@@ -11,7 +11,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from reportgen.errors import InputError, quoted
 from reportgen.files import reading
-from reportgen.loader.dialect import SAMPLE_ROWS
+from reportgen.loader.dialect import SNIFFED_ROWS
 from reportgen.loader.header import find_header, is_blank, keeps_empty_rows, note_header
 from reportgen.loader.log import Log
 from reportgen.loader.sheet_size import check_area, refuse_far_cells
@@ -35,7 +35,7 @@ def read_sheet(path: Path, name: str, options: Options, log: Log) -> Sheet:
     try:
         with reading(path), CalamineWorkbook.from_path(path) as book:
             sheets = {title: _load(book, path, name, title) for title in _candidates(book, name, options)}
-            fit = {title: _fit(_texts(sheet.to_python(nrows=SAMPLE_ROWS)), options) for title, sheet in sheets.items()}
+            fit = {title: _fit(_texts(sheet.to_python(nrows=SNIFFED_ROWS)), options) for title, sheet in sheets.items()}
             best = [title for title in fit if fit[title] == max(fit.values())]
             if not max(fit.values(), default=0):
                 raise InputError(f"{name} is empty. It needs true and predicted labels.")
@@ -89,12 +89,12 @@ def _fit(rows: Grid, options: Options) -> int:
         return 0
     if options.matrix:
         return 1 + (sum(sum(map(looks_numeric, row)) > 1 for row in rows) > 1)
-    return 1 + find_header(rows[:SAMPLE_ROWS], options).evidence
+    return 1 + find_header(rows[:SNIFFED_ROWS], options).evidence
 
 
 def sheet_table(path: Path, name: str, options: Options, log: Log) -> Table:
     grid, merged = read_sheet(path, name, options, log)
-    header = find_header(grid[:SAMPLE_ROWS], options)
+    header = find_header(grid[:SNIFFED_ROWS], options)
     note_header(header, grid, name, log)
     uses = Counter(chain.from_iterable(grid) if merged else ())
     for down, across in merged:
