@@ -200,3 +200,11 @@ def test_pasted_tables_each_with_its_total_and_header(word):
 )
 def test_counts_by_score_and_counts_that_look_like_row_numbers(text, cases):
     assert after_advice(write("c.csv", text)).results.n == cases
+
+
+def test_small_counts_add_up_by_chance():
+    assert audit_text("actual,predicted,count\ndog,dog,4\nfox,fox,2\ncat,fox,1\ncat,cat,1\n").results.n == 8
+
+
+def test_a_summary_beside_the_rows_is_no_count():
+    assert audit_text("actual,predicted,metric,count\n1,0,TP,20\n0,0,FP,0\n" + "1,1,,\n" * 20).results.n == 22

@@ -60,6 +60,10 @@ READ = {
         m,
         {"tone_label": m.truth, "tone_prediction": m.predictions, "baseline": TEXT.classes[COIN]},
     ),
+    "the predictions name their subject": lambda m=BINARY: (
+        m,
+        {"Sex": COIN, "Survived": m.truth, "Survived_pred": m.predictions},
+    ),
     "a score named prediction": lambda m=DEPLOYED: (
         m,
         {"label": m.truth, "prediction": m.score, "predicted_label": m.predictions},
@@ -114,6 +118,11 @@ ASKED_ABOUT = {
     "the truth is named like an id": lambda m=NUMBERED: (
         m,
         {"species_id": m.truth, "label": m.predictions, **m.columns("p_{}")},
+    ),
+    "expected and actual": lambda m=TREES: (m, {"expected": m.truth, "actual": m.predictions}),
+    "one column holds the predicted classes": lambda m=TREES: (
+        m,
+        {"n": SHARES, "real": m.truth, "pred": m.predictions},
     ),
     "predictions in another numbering": lambda m=NUMBERED: (
         m,

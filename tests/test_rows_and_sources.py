@@ -1,6 +1,7 @@
 """No row is lost, doubled or paired wrongly, the right source is read, and a file's size changes nothing."""
 
 import json
+import re
 import subprocess
 import sys
 from collections import Counter
@@ -381,3 +382,26 @@ def test_a_json_row_of_the_wrong_width_stops():
 def test_folds_that_number_their_own_rows():
     folds = [save(FRAME.assign(pred=np.roll(MODEL.predictions, at)), f"fold{at}.csv") for at in range(2)]
     assert after_advice(folds).results.n == 240
+
+
+@pytest.mark.parametrize("below", ["Mean,0.5,0.475", "B Total,26,24", "TP,48,"])
+def test_figures_below_0s_and_1s_are_no_class(below):
+    model = Model.random(0)
+    rows = pd.DataFrame({"site": "A", "actual": model.truth, "predicted": model.predictions}).to_csv(index=False)
+    model.check(after_advice(write("d.csv", f"{rows}{below}\n")))
+    model.check(audit_text(re.sub(r"(?m)^\w+,", "", rows) + f"{model.truth.sum()},{model.predictions.sum()}\n"))
+
+
+def test_labels_that_are_written_once_above_blanks():
+    refused("Repeat the label", audit_text, "actual,predicted\n" + "".join(f"{c},{c}\n" + ",a\n" * 5 for c in "ab"))
+
+
+def test_a_fresh_index_beside_that_of_a_split():
+    truth = save(pd.DataFrame({"target": MODEL.truth}, np.arange(120)[::-1] * 3), "gold.csv", index=True)
+    MODEL.check(after_advice(save({"prediction": MODEL.predictions}, index=True), truth_file=truth))
+
+
+def test_an_empty_shard_is_skipped():
+    write("out/part-0.csv", "")
+    save(FRAME, "out/part-1.csv")
+    MODEL.check(reportgen.audit("out"))

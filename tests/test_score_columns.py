@@ -300,3 +300,9 @@ def test_a_list_of_one_label_with_its_score():
 
 def test_scores_can_be_declined():
     BINARY.check(reportgen.audit(save(labelled(BINARY, score=BINARY.score)), score="none"), scored=False)
+
+
+def test_few_high_scores_that_one_threshold_parts_may_be_either():
+    text = "label,pred,score\n1,0,0.66\n0,0,0.58\n0,1,0.77\n1,1,0.9\n0,0,0.6\n"
+    assert audit_text(text).results.audited.scores is None
+    assert value(audit_text(text, score="score"), "roc_auc") == pytest.approx(5 / 6)

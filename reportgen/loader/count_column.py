@@ -73,7 +73,7 @@ def _may_count(head: Evidence, column: str) -> bool:
     if head.rows[column].dtype.is_nested():
         return False
     cells = as_text(head.rows[column]).drop_nulls()
-    return 2 * cells.str.contains(_WHOLE_NUMBER).sum() >= max(len(cells), 1)
+    return 2 * cells.str.contains(_WHOLE_NUMBER).sum() >= head.rows.height
 
 
 def _numbers_the_rows(head: Evidence, column: str) -> bool:

@@ -19,6 +19,8 @@ from reportgen.loader.values import as_text
 from reportgen.options import Options
 
 MOST_SEARCHED_ROWS, _MOST_NAMES = 1 << 20, 50
+# Counts below this often add up by chance.
+_SMALL_SUM = 20
 
 
 def without_total_rows(layout: Layout, options: Options, log: Log) -> Table | None:
@@ -133,6 +135,8 @@ def _sum_rows(pairs: pl.DataFrame, cases: Floats, classes: Collection[str], file
         is_edge = row in (0, len(cases) - 1) or true != predicted or is_total(true)
         if 2 * cases[row] == whole and is_edge and (~found).sum() > 2:
             if true == predicted and not _is_named_like_a_total(true, pairs["truth"].unique()):
+                if cases[row] < _SMALL_SUM:
+                    continue
                 raise _total_or_not(true, file, f"Add --ignore {shell_word(true)}")
             found[row] = True
             break

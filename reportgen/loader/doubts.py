@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from reportgen.errors import quoted, shell_word
-from reportgen.loader.column_names import COMPOUND, Role, ranks, says_truth, words
+from reportgen.loader.column_names import COMPOUND, VAGUE, Role, ranks, says_truth, words
 from reportgen.loader.evidence import Labels
 from reportgen.loader.inquiry import LOOSELY_RELATED, RELATED, Inquiry
 from reportgen.loader.label_columns import ASKED, OPTION, Proposal, unclaimed
@@ -34,7 +34,7 @@ def _reasons_against_truth(inquiry: Inquiry, truth: Proposal, labels: Proposal) 
     if agreement == 1 and not is_sure:
         yield "equals the predictions on every row", [n for n in differing if n in related or ranks([n], "truth")]
     if agreement < LOOSELY_RELATED:
-        why, lead = "has little to do with the predictions", max(_chance(said), LOOSELY_RELATED)
+        why, lead = "has little to do with the predictions", max(_chance(said) * (truth.rank != VAGUE), LOOSELY_RELATED)
         yield why, [name for name in better if set(words(name)) < set(words(labels.column))]
         yield why, [name for name in better if enough and not is_sure and rivals[name] - agreement > lead]
     if _may_be_flag(truth, true) and enough and agreement < 1:

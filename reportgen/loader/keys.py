@@ -88,6 +88,11 @@ def refuse_another_order(first: Table, left: list[pl.Series], second: Table, rig
             is_key, fix = True, "Sort both alike, or join them with --id on a column that tells all rows apart"
         if len(ids) != len(others) and (same_id or is_key):
             raise InputError(f"{first.name} has {len(ids):,} rows and {second.name} has {len(others):,}. {fix}.")
+        if same_id and is_index(own.name) and len(shared) < len(ids) and any(map(_counts_up, (ids, others))):
+            raise InputError(
+                f"One of {first.name} and {second.name} numbers its rows afresh, and the other keeps an older index, "
+                "so they cannot be joined. If their rows belong together as they stand, add --id none."
+            )
         if same_id or (is_key and not shared.equals(also)):
             row = ids.ne_missing(others).arg_true()[0]
             raise InputError(
@@ -95,6 +100,10 @@ def refuse_another_order(first: Table, left: list[pl.Series], second: Table, rig
                 f"{row + 1:,} ({quoted([own[row]])} against {quoted([other[row]])}). {fix}. "
                 "If their rows do belong together as they stand, --id none says so."
             )
+
+
+def _counts_up(ids: pl.Series) -> bool:
+    return ids.cast(pl.Int64, strict=False).diff().slice(1).eq_missing(1).all()
 
 
 def _stems(ids: pl.Series) -> pl.Series:

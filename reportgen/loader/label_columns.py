@@ -4,10 +4,11 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
-from reportgen.errors import InputError
+from reportgen.errors import InputError, shell_word
 from reportgen.loader.column_names import (
     COMPOUND,
     VAGUE,
+    WITH_FILLER,
     Role,
     best_named,
     is_id,
@@ -18,9 +19,10 @@ from reportgen.loader.column_names import (
     name_key,
     ranks,
     without_repeat,
+    without_role,
     without_shared_affix,
 )
-from reportgen.loader.evidence import Evidence
+from reportgen.loader.evidence import MOST_RIVALS, Evidence
 from reportgen.loader.fields import Field, per_class, select
 from reportgen.loader.table import Table
 
@@ -78,6 +80,13 @@ def named_labels(seen: Evidence, role: Role, taken: Collection[str]) -> list[Pro
     return [one_column(table, column, found[column]) for column in sorted(found, key=found.__getitem__)]
 
 
+def subjects_of_predictions(seen: Evidence, taken: Collection[str]) -> list[Proposal]:
+    """`Survived` is the truth beside `Survived_pred` or `predicted_survived`."""
+    subjects = {name_key(without_role(name)) for name in ranks(seen.table.columns, "prediction")}
+    free = (name for name in seen.table.columns if name not in taken and meaning(name) is None)
+    return [one_column(seen.table, name, WITH_FILLER) for name in free if name_key(name) in subjects]
+
+
 def unclaimed(seen: Evidence, taken: Collection[str]) -> list[str]:
     """The columns that hold something, have no part yet, and are not named as an id or an index."""
     columns = [column for column in seen.table.columns if column not in taken]
@@ -107,7 +116,7 @@ def own_file_labels(seen: Evidence, taken: Collection[str], truth: Field | None 
     return [one_column(table, name, VAGUE) for name in left if len(left) == 1 or seen.may_be_labels(name)]
 
 
-def no_column(seen: Evidence, role: Role, own_file: bool = False, fix: str = "") -> InputError:
+def no_column(seen: Evidence, role: Role, own_file: bool = False) -> InputError:
     table = seen.table
     numeric = sum(seen.numbers(column) is not None for column in table.columns[:50])
     if role == "prediction":
@@ -116,5 +125,8 @@ def no_column(seen: Evidence, role: Role, own_file: bool = False, fix: str = "")
         other = ", or add --matrix if this is a confusion matrix"
     else:
         other = "" if own_file else ", or its file with --truth-file"
-    fix = fix or f"Name it with {OPTION[role]}{other}"
+    said = best_named(table.columns, "prediction")[:1] if role == "truth" else []
+    spare = unclaimed(seen, said)[:MOST_RIVALS] if said else []
+    likely = [name for name in spare if seen.labels(name).classes == seen.labels(said[0]).classes]
+    fix = f"Name it with {OPTION[role]}{f', as in --true {shell_word(likely[0])}' if len(likely) == 1 else other}"
     return InputError(f"Found no column for the {role} in {table.name}. {fix}. {table.listing()}")

@@ -19,6 +19,7 @@ from reportgen.loader.label_columns import (
     named_labels,
     no_column,
     own_file_labels,
+    subjects_of_predictions,
     unclaimed,
 )
 from reportgen.loader.log import Log
@@ -140,7 +141,7 @@ class ModelFinder:
         found = named_labels(head, "truth", taken)
         if alone and all(head.of(proposal.field).never_repeat for proposal in found):
             found += own_file_labels(head, {*taken, *(proposal.column for proposal in found)})
-        if found := found or named_labels(head, "truth", ()):
+        if found := found or named_labels(head, "truth", ()) or subjects_of_predictions(head, taken):
             return found
         raise no_column(head, "truth", alone)
 

@@ -70,9 +70,12 @@ def _by_position(left: pl.DataFrame, right: pl.DataFrame, first: Table, second: 
             for frame, table in ((left, first), (right, second))
         ]
         if filled[0].height != filled[1].height:
+            longer = first if left.height > right.height else second
+            may_be_header = abs(left.height - right.height) == 1 and not longer.named
+            hint = f" If the first line of {longer.name} is a header, delete it." * may_be_header
             raise InputError(
                 f"{first.name} has {left.height:,} rows and {second.name} has {right.height:,}, so they cannot be "
-                "paired by position. Join them with --id COLUMN, or make them hold the same rows."
+                "paired by position. Join them with --id COLUMN, or make them hold the same rows." + hint
             )
         left, right = filled
         log.note("Blank lines were skipped.")

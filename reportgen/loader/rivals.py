@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reportgen.errors import InputError, quoted, shell_word
-from reportgen.loader.column_names import is_label, is_plain, ranks, says_output, says_truth
+from reportgen.loader.column_names import is_label, is_plain, ranks, says_output, says_truth, words
 from reportgen.loader.evidence import Labels
 from reportgen.loader.fields import Field, ScoreField
 from reportgen.loader.inquiry import RELATED, Inquiry
@@ -126,7 +126,8 @@ def _is_feature(inquiry: Inquiry, values: Labels, true: Labels | None, scores: S
         return True
     if values.agreement(seen.implied(scores, values)) >= RELATED:
         return False
-    return true is None or values.agreement(true) < max(true.agreement(seen.implied(scores, true)) / 2, 0.1)
+    by_chance = min(2 / seen.rows.height**0.5, RELATED)
+    return true is None or values.agreement(true) < max(true.agreement(seen.implied(scores, true)) / 2, by_chance, 0.1)
 
 
 def _would_be_derived(inquiry: Inquiry, column: str, scores: ScoreField) -> bool:
@@ -152,14 +153,17 @@ def _ask(
         rivals = sorted(rivals, key=is_label)
     best = shell_word(rivals[0])
     fixes = [f"If {rivals[0]!r} holds the predictions, add --pred {best}."]
-    if inquiry.together and truth.rank != ASKED and is_label(truth.column) and not derivable:
+    # To a test harness, `actual` is what the model gave, and `expected` the truth.
+    is_expected = words(rivals[0])[:1] == ("expected",)
+    if inquiry.together and truth.rank != ASKED and (is_label(truth.column) or is_expected) and not derivable:
         swapped = (
             f"If {rivals[0]!r} is the truth and {truth.column!r} the prediction, "
             f"add --true {best} --pred {shell_word(truth.column)}."
         )
         # A tool writes its label just before its score.
         after = table.columns[table.columns.index(truth.column) + 1 :][:1]
-        fixes.insert(int(not scores or inquiry.columns_of(scores.field) != after), swapped)
+        is_likelier = is_expected or (scores and inquiry.columns_of(scores.field) == after)
+        fixes.insert(0 if is_likelier else 1, swapped)
     if len(rivals) > 1 and inquiry.together:
         fixes = [
             "Name the predictions with --pred"

@@ -66,6 +66,11 @@ class SingleScore:
         agrees = said is not None and said.auc == 1 and self.first in (None, said.label)
         if given.predicted.occurring() == [self.first] or (self.asked and agrees):
             return False
+        if agrees and said is not None and min(said.sizes) > 1:
+            raise Unusable(
+                f"{self.column!r} is high in every row, yet one threshold gives the predictions. If it is one class's "
+                f"score, give --score {shell_word(self.column)}. If it is the predicted class's, use --confidence."
+            )
         if self.asked or not self.is_plain:
             raise Unusable(
                 f"{self.column!r} is high whichever class is predicted, so it may be that class's probability. If so, "

@@ -81,7 +81,10 @@ class Sources:
                     f"{others} other file{'s' * (others > 1)} in the folder of shards "
                     f"{'were' if others > 1 else 'was'} not read."
                 )
-        shards = [self._open(*self.register(file, role)) for file in files]
+        registered = {file: self.register(file, role) for file in files}
+        # Spark writes an empty file for a partition without rows.
+        files = [file for file in files if registered[file][0].stat().st_size] or files
+        shards = [self._open(*registered[file]) for file in files]
         if len(files) > 1:
             refuse_logged_tables(file.parent for file in files)
             self.log.note(f"{len(shards):,} files were read as one data set.")

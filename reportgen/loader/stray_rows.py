@@ -6,6 +6,7 @@ from reportgen.errors import InputError, quoted, shell_word
 from reportgen.loader.evidence import class_key
 from reportgen.loader.fields import Field
 from reportgen.loader.rows import Rows
+from reportgen.loader.spelling import as_number
 from reportgen.loader.totals import says_total, stands_out
 from reportgen.loader.values import NOT_AVAILABLE, looks_numeric, tidy
 
@@ -17,8 +18,8 @@ def drop_stray_rows(rows: Rows) -> None:
     truth, prediction = rows.layout.truth, rows.layout.models[0].labels
     if truth.names or not truth.table.named or rows.options.labels or rows.options.matrix:
         return
-    has_room_for_a_word = len(truth.table.columns) > 2
-    if has_room_for_a_word and not rows.layout.count and (sums := _sum_of_the_rest(rows, truth)):
+    _refuse_labels_written_once(rows, truth)
+    if not rows.layout.count and (sums := _sum_of_the_rest(rows, truth)):
         # With numbered classes, a row of totals holds the sum of each column.
         found = rows.mask(truth, sums)
         if prediction is None or (
@@ -49,14 +50,35 @@ def _refuse_a_remark(rows: Rows, truth: Field, prediction: Field) -> None:
     if len(usual) < 2 or len(rare) > min(_MOST_REMARKS, uses.sum() / 5) or rows.options.map:
         return
     known = {*map(class_key, (*usual, *rows.options.ignore, *rows.options.missing)), *NOT_AVAILABLE}
-    for at in rare:
+    are_flags = set(map(class_key, usual)) == {"0", "1"} and uses.sum() >= 10
+    remarks = []
+    for at, text in ((at, texts[at]) for at in rare):
         said = tidy(rows.values(prediction)[int(rows.codes(prediction)[rows.codes(truth) == at][0])] or "")
-        answered = class_key(said) in known or (said == texts[at] and not all(map(looks_numeric, usual)))
-        if class_key(texts[at]) not in known and not answered and stands_out(texts[at], usual):
-            raise InputError(
-                f"The row {quoted([texts[at]])} in {truth.table.name} looks like a remark or a line of units, not a "
-                f"case. Add --ignore {shell_word(texts[at])} if so, or else list every class with --labels."
-            )
+        answered = class_key(said) in known or (said == text and not all(map(looks_numeric, usual)))
+        # Below a column of 0s and 1s, people put its sum or its mean.
+        is_figure = are_flags and as_number(text) is not None and class_key(text) not in ("-1", "2", "3")
+        if class_key(text) not in known and not answered and (is_figure or stands_out(text, usual)):
+            remarks.append(text)
+    if remarks:
+        raise InputError(
+            f"In {truth.table.name}, {quoted(remarks)} looks like a remark, a unit or a summary, not a case. Add "
+            f"{' '.join(f'--ignore {shell_word(text)}' for text in sorted(remarks))} if so, or else list every class "
+            "with --labels."
+        )
+
+
+def _refuse_labels_written_once(rows: Rows, truth: Field) -> None:
+    """A pivot table writes each label once, and leaves the cells below it blank."""
+    uses, is_blank = rows.per_value(truth), rows.values(truth).fill_null("").str.strip_chars().eq("").to_numpy()
+    if (
+        not rows.layout.count
+        and len(named := uses[~is_blank]) > 1
+        and (named == 1).all()
+        and uses[is_blank].sum() > 2 * len(named)
+    ):
+        raise InputError(
+            f"Each label of {truth} is written once, above blank cells. Repeat the label in each of its rows."
+        )
 
 
 def _sum_of_the_rest(rows: Rows, field: Field) -> list[bool] | None:
