@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from reportgen.api import audit, compare, load, scenario
     from reportgen.report import Report
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["DeliveryError", "InputError", "Report", "audit", "compare", "load", "scenario"]
 
 

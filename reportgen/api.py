@@ -22,8 +22,8 @@ def audit(y_true: Any, y_pred: Any = None, *, progress: Progress = silent, **opt
     >>> audit([1, 1, 0, 0], [1, 0, 0, 0]).to_frame().loc["1", "recall"].item()
     0.5
     """
-    results, used, paths = run_audit(y_true, y_pred, options, progress=progress)
-    return Report(results, used.templates, paths)
+    results, used, paths, hints = run_audit(y_true, y_pred, options, progress=progress)
+    return Report(results, used.templates, paths, hints)
 
 
 def compare(files: Sequence[PathLike], *, progress: Progress = silent, **options: Any) -> Report:
@@ -35,8 +35,8 @@ def compare(files: Sequence[PathLike], *, progress: Progress = silent, **options
         raise InputError(
             "compare needs two or more files of predictions, oldest first. For columns of one file, repeat --pred."
         )
-    results, used, paths = run_audit(files, None, options, compare=True, progress=progress)
-    return Report(results, used.templates, paths)
+    results, used, paths, hints = run_audit(files, None, options, compare=True, progress=progress)
+    return Report(results, used.templates, paths, hints)
 
 
 def scenario(

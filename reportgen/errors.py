@@ -1,5 +1,7 @@
 """The errors a user is meant to read, and the pieces their messages share."""
 
+import re
+import sys
 from collections.abc import Iterable
 
 # A list travels as one string, with this noncharacter before each member.
@@ -26,8 +28,14 @@ def quoted(values: Iterable[object], most: int = 8) -> str:
     return shown + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
 
 
-def shell_word(text: str) -> str:
-    """A value for an option that a message suggests, so that it can be pasted."""
+def shell_word(text: str, windows: bool = sys.platform == "win32") -> str:
+    """A value for a command that can be pasted. cmd.exe knows only double quotes, in which other shells expand more."""
+    if re.fullmatch(r"[\w%+=:,./-][\w@%+=:,./-]*", text, re.ASCII):
+        return text
+    if not re.search(r'["$`\\!\n]', text):
+        return f'"{text}"'
+    if windows:
+        return '"' + re.sub(r'(\\*)("|$)', lambda found: 2 * found[1] + 2 * found[2], text) + '"'
     import shlex
 
     return shlex.quote(text)

@@ -5,13 +5,14 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from reportgen.errors import InputError, suggestion
 
 FILE_OPTIONS = ("truth_file", "names", "notes", "templates")
 # As the value of --pred, --id or --count: no column plays that part.
 NO_COLUMN = "none"
+FEWEST_NAMED = 5
 SCENARIO_OPTIONS = ("positive", "beta", "require", "title", "model", "author", "notes", "templates")
 
 
@@ -125,12 +126,12 @@ class Options:
     matrix: bool = _flag("The input is a confusion matrix.")
     rows: str | None = _option("true|pred", "What the matrix's rows are.", _choice("true", "pred"))
     multilabel: bool = _flag("Each row holds a set of labels.")
-    delimiter: str | None = _option("TEXT", "What separates the labels of a set, such as '|'.")
+    delimiter: str | None = _option("TEXT", 'What separates the labels of a set, such as "|".')
     sheet: str | None = _option("NAME", "A workbook's sheet, by name or number, or a JSON object's list.")
     separator: str | None = _option("CHAR", "What separates the columns of a text file ('tab' for a tab).")
     encoding: str | None = _option("NAME", "The text's encoding, in place of the one detected.", _encoding)
 
-    score: tuple[str, ...] = _repeated("COL", "The positive class's score. One for each model.")
+    score: tuple[str, ...] = _repeated("COL", "The positive class's score ('none': use no scores). One for each model.")
     proba: tuple[str, ...] = _repeated("COLS", "One column a class: a comma list, a prefix* or an array file.")
     confidence: tuple[str, ...] = _repeated("COL", "The predicted class's probability.")
     score_for: str | None = _option("LABEL", "The class that a single score speaks for, if not the positive one.")
@@ -158,9 +159,11 @@ class Options:
     cluster: str | None = _option("COL", "Rows that share this value, such as a patient, are not independent.")
     by: tuple[str, ...] = _repeated("COL", "Report each group. Repeat for intersections.")
     cut: tuple[str, ...] = _repeated("COL=X,Y", "Bin a numeric group column at these values.", _pairs)
-    min_group: int = _option("N", "Smaller groups are listed but not judged.", _number(1, 1e9, whole=True), 30)
+    min_group: int = _option(
+        "N", "Smaller groups are not judged. Below 5, tiny ones are named too.", _number(1, 1e9, whole=True), 30
+    )
 
-    require: tuple[str, ...] = _repeated("RULE", "A release requirement, such as 'recall[disease]>=0.8'.")
+    require: tuple[str, ...] = _repeated("RULE", 'A release requirement, such as "recall[disease]>=0.8".')
     strict: bool = _flag("A requirement's whole interval must meet it.")
     beta: tuple[float, ...] = _repeated("X", "A further F-beta.", _each(_number(0.01, 100)))
     level: float = _option("X", "Level of the intervals.", _number(0.5, 0.9999), 0.95)
@@ -172,6 +175,14 @@ class Options:
     notes: str | None = _option("FILE", "A text file of the author's own remarks.")
     templates: str | None = _option("DIR", "A folder of templates that override the built-in ones.")
 
+    # Whether stray answers and tiny groups are kept out of the results.
+    is_guarded: ClassVar[bool] = True
+
+    @property
+    def smallest_named(self) -> int:
+        """The figures of a smaller group would describe its members."""
+        return min(self.min_group, FEWEST_NAMED) if self.is_guarded else 1
+
     def changed(self) -> dict[str, Any]:
         """The options that differ from their defaults."""
         return {
@@ -179,6 +190,12 @@ class Options:
             for spec in fields(self)
             if (value := getattr(self, spec.name)) != spec.default
         }
+
+
+class UnguardedOptions(Options):
+    """For recomputing the results of a release that had no such guard."""
+
+    is_guarded = False
 
 
 def parse_options(given: Mapping[str, Any]) -> Options:

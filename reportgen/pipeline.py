@@ -1,9 +1,10 @@
 """From input to complete results."""
 
+import hashlib
 import os
 import sys
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from importlib import import_module
 from itertools import combinations
@@ -26,6 +27,7 @@ from reportgen.metrics.requirements import check, parse_rule
 from reportgen.metrics.sample import Units
 from reportgen.options import FILE_OPTIONS, SCENARIO_OPTIONS, Options, parse_options
 from reportgen.predictions import Predictions
+from reportgen.replay import FIRST_RUN, Replay
 from reportgen.results import Heading, Results, Sampling, Source, Task
 from reportgen.scenarios import ASSUMPTIONS, scenario_counts
 
@@ -34,6 +36,7 @@ class Audit(NamedTuple):
     results: Results
     options: Options
     paths: list[Path]
+    hints: list[str]
 
 
 def run_audit(
@@ -42,20 +45,20 @@ def run_audit(
     given: Mapping[str, Any],
     compare: bool = False,
     progress: Progress = silent,
-    truth_files: Sequence[Path] = (),
+    replay: Replay = FIRST_RUN,
 ) -> Audit:
-    """`truth_files` gives the shards of the truth one by one, in place of the option `truth_file`."""
     from reportgen.loader.load import load_predictions
 
     # Reading leaves the interpreter idle much of the time, and SciPy takes as long to load as Polars.
     if "scipy.special" not in sys.modules:
         threading.Thread(target=import_module, args=["scipy.special"]).start()
-    loaded = load_predictions(data, predicted, given, compare, progress, truth_files)
+    loaded = load_predictions(data, predicted, given, compare, progress, replay)
     progress("Computing the figures")
-    return Audit(analyse(loaded.predictions, loaded.options, loaded.source), loaded.options, loaded.paths)
+    results = analyse(loaded.predictions, loaded.options, loaded.source, replay)
+    return Audit(results, loaded.options, loaded.paths, loaded.hints)
 
 
-def run_scenario(given: Mapping[str, Any]) -> Results:
+def run_scenario(given: Mapping[str, Any], replay: Replay = FIRST_RUN) -> Results:
     given = {name: value for name, value in given.items() if value is not None}
     if unknown := given.keys() - {*ASSUMPTIONS, *SCENARIO_OPTIONS}:
         raise InputError(f"A scenario has no option {quoted(sorted(unknown))}.")
@@ -63,22 +66,22 @@ def run_scenario(given: Mapping[str, Any]) -> Results:
     assumed = {name: np.asarray(value).tolist() for name, value in given.items() if name in ASSUMPTIONS}
     counts = scenario_counts(**assumed, positive=options.positive or "positive")
     saved = {name: value for name, value in options.changed().items() if name not in FILE_OPTIONS}
-    return analyse(counts, options, Source("scenario", [], assumed | saved, counts.n, {}, []))
+    return analyse(counts, options, Source("scenario", [], assumed | saved, counts.n, {}, []), replay)
 
 
-def analyse(predictions: Predictions, options: Options, source: Source) -> Results:
+def analyse(predictions: Predictions, options: Options, source: Source, replay: Replay = FIRST_RUN) -> Results:
     rules = [parse_rule(text) for text in dict.fromkeys(options.require)]
     cells = collapse(predictions)
     sampling = None if source.command == "scenario" else _sampling(cells, options.level)
     # One cluster shows nothing of how clusters vary.
     level = options.level if sampling and sampling.clusters != 1 else None
-    partitions = split(cells)
+    partitions = split(cells, options.smallest_named, {rule.group and rule.group.strip() for rule in rules})
     asked = [rule.metric for rule in rules]
     measured = [ModelMetrics(predictions, cells, index, options, level, asked) for index in range(len(cells.models))]
     models = [model.result(partitions, [rule.metric for rule in rules if rule.group]) for model in measured]
     pairs = list(combinations(measured, 2))
     aliases = dict(zip(cells.original_labels or cells.labels, cells.labels, strict=True))
-    notes = read_text(Path(options.notes)).strip() if options.notes else None
+    notes = read_text(Path(options.notes)).strip() if options.notes and replay is FIRST_RUN else replay.notes
     results = Results(
         format=1,
         task=_task(cells),
@@ -91,7 +94,7 @@ def analyse(predictions: Predictions, options: Options, source: Source) -> Resul
         requirements=[check(rule, models[-1], aliases) for rule in rules],
         sampling=sampling,
         heading=Heading(options.title, options.model, options.dataset, options.author, notes),
-        source=source,
+        source=replace(source, notes_sha256=notes and hashlib.sha256(notes.encode()).hexdigest()),
         created=now().date().isoformat(),
         versions={"reportgen": __version__, "python": sys.version.split()[0], "numpy": np.__version__},
     )

@@ -65,7 +65,7 @@ class Predictions:
     """Aligned arrays with one entry for each row, or for each batch of `count` equal rows.
 
     `truth` and `predicted` index `labels`, or `sets` in a multi-label task. `weight` and `weight_squares`
-    are sums over an entry's rows.
+    are sums over an entry's rows. `invalid` counts, for each model, the rows whose prediction was free text.
     """
 
     labels: list[str]
@@ -79,6 +79,7 @@ class Predictions:
     cluster: Ints | None = None
     groups: dict[str, Grouping] = field(default_factory=dict)
     original_labels: list[str] | None = None
+    invalid: tuple[int, ...] = ()
 
     @property
     def mass(self) -> Floats | None:

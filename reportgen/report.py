@@ -2,7 +2,7 @@
 
 import html
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from reportgen.deliver.outputs import Files, Outputs
-from reportgen.deliver.writing import refuse_to_replace, write_files
+from reportgen.deliver.ownership import refuse_others_files
+from reportgen.deliver.writing import one_writer, refuse_to_replace, write_files
 from reportgen.document.verdict import verdict, verdict_paragraphs
 from reportgen.errors import DeliveryError, InputError
 from reportgen.files import sha256
@@ -24,6 +25,13 @@ if TYPE_CHECKING:
 PathLike = str | os.PathLike[str]
 
 
+class Differences(list[str]):
+    """What `verify` found to differ. `not_compared` is what it could not check, and `written` the files it wrote."""
+
+    not_compared: list[str]
+    written: list[Path]
+
+
 class Report:
     """The results of an audit, and every way to deliver them. In Jupyter it displays as the full report.
 
@@ -33,8 +41,15 @@ class Report:
     0.75
     """
 
-    def __init__(self, results: Results, templates: PathLike | None = None, inputs: Sequence[Path] = ()) -> None:
-        self.results, self._inputs = results, inputs
+    def __init__(
+        self,
+        results: Results,
+        templates: PathLike | None = None,
+        inputs: Sequence[Path] = (),
+        hints: Sequence[str] = (),
+    ) -> None:
+        # Hints may quote the input, so they are never saved.
+        self.results, self._inputs, self.hints = results, inputs, list(hints)
         house = None if templates is None else Path(templates).absolute()
         if house is not None:
             from reportgen.render.environment import check_house_style
@@ -52,13 +67,15 @@ class Report:
         """Whether every requirement is met. True if there are none."""
         return not self.results.unmet
 
-    def save(self, *paths: PathLike) -> list[Path]:
-        """Write the report to each path, in the format that its extension names. Returns every file written."""
+    def save(self, *paths: PathLike, force: bool = False) -> list[Path]:
+        """Write the report to each path, in the format that its extension names. Returns every file written.
+
+        Without `force`, a file is replaced only if it is empty or still as reportgen wrote it.
+        """
         if not paths:
             raise InputError('Name a file to write, as in report.save("audit.html").')
-        return self._write(
-            {file: content for path in paths for file, content in self.outputs.files(Path(path)).items()}
-        )
+        files = {file: content for path in paths for file, content in self.outputs.files(Path(path)).items()}
+        return self._write(files, may_replace=files if force else ())
 
     def to_dict(self) -> dict[str, Any]:
         """The results, as the JSON file holds them."""
@@ -94,12 +111,20 @@ class Report:
         dataset: str | None = None,
         split: str | None = None,
         task: str | None = None,
+        dataset_config: str | None = None,
+        dataset_revision: str | None = None,
+        force: bool = False,
     ) -> list[Path]:
         """Insert or update this audit in a model card. Returns the files that were stale; `check` leaves them so."""
         from reportgen.deliver.card import stale_files
+        from reportgen.deliver.hub_result import Benchmark
 
-        files = stale_files(self.results, Path(path), dataset, split, task, self.outputs.house)
-        return list(files) if check else self._write(files)
+        card, benchmark = Path(path), Benchmark.of(self.results, dataset, split, dataset_config, dataset_revision, task)
+        if check:
+            return list(stale_files(self.results, card, benchmark, self.outputs.house))
+        with one_writer(card):
+            files = stale_files(self.results, card, benchmark, self.outputs.house)
+            return self._write(files, may_replace=files if force else [card])
 
     def email(
         self,
@@ -118,13 +143,14 @@ class Report:
         tls: str | None = None,
         ca_file: str | None = None,
         timeout: float = 30,
+        force: bool = False,
     ) -> Path | None:
         """Write the audit as a draft .eml file or, with `send`, send it. Returns the draft's path, if one was written.
 
-        A failed send writes the draft and raises DeliveryError.
+        A failed send writes a draft for those who did not get the message, and raises DeliveryError.
         """
         from reportgen.deliver import smtp as transport
-        from reportgen.deliver.message import Envelope, build_message, draft_bytes
+        from reportgen.deliver.message import Envelope, build_message, draft_bytes, for_sending, only_for
 
         draft = Path(path or _unused_name("draft", ".eml"))
         if draft.suffix.lower() != ".eml":
@@ -133,26 +159,40 @@ class Report:
             raise InputError("To send, give --from and at least one --to.")
         server = transport.find_server(smtp, smtp_user, tls, ca_file, timeout) if send else None
         formats = None if attach is None else _listed(attach)
-        message = build_message(
-            self.outputs, Envelope(sender, _listed(to), _listed(cc), _listed(bcc), subject, note, formats)
-        )
+        envelope = Envelope(sender, _listed(to), _listed(cc), _listed(bcc), subject, note, formats)
+        message = build_message(self.outputs, envelope)
         if path or not server:
-            self._write({draft: draft_bytes(message)})
+            self._write({draft: draft_bytes(message)}, may_replace=[draft] * force)
         if server:
             try:
-                transport.send(message, server)
-            except DeliveryError as error:
-                self._write({draft: draft_bytes(message)})
-                raise DeliveryError(f"{error} The draft is kept in {draft}.") from None
+                transport.send(for_sending(message), server)
+            except transport.SendError as error:
+                kept = only_for(message, error.refused) if error.refused else message
+                try:
+                    self._write({draft: draft_bytes(kept)})
+                except DeliveryError as unwritten:
+                    raise DeliveryError(f"{error} {unwritten}") from None
+                whose = "A draft for those who were refused" if error.refused else "The draft"
+                raise DeliveryError(f"{error} {whose} is kept in {draft}.") from None
         return draft if path or not server else None
 
-    def verify(self, *files: PathLike) -> list[str]:
-        """Repeat the audit on its input files. Returns what differs, which is nothing if the results hold."""
-        from reportgen.deliver.verify import differences
+    def verify(self, *files: PathLike, output: PathLike | Sequence[PathLike] = (), force: bool = False) -> Differences:
+        """Repeat the audit on its input files. Returns what differs, which is nothing if the results hold.
 
-        return differences(self.results, [Path(file) for file in files])
+        `output` names files to which the report is written afresh from the data, whether or not the results hold.
+        """
+        from reportgen.deliver.verify import verify
 
-    def _write(self, files: Files) -> list[Path]:
+        paths, outputs = [Path(file) for file in files], [output] if isinstance(output, str | os.PathLike) else output
+        outcome = verify(self.results, paths, needs_fresh=bool(outputs))
+        found = Differences(outcome.differences)
+        found.not_compared, found.written = outcome.not_compared, []
+        if outputs and outcome.fresh:
+            fresh = Report(outcome.fresh, self.outputs.house, [*self._inputs, *paths])
+            found.written = fresh.save(*outputs, force=force)
+        return found
+
+    def _write(self, files: Files, may_replace: Collection[Path] = ()) -> list[Path]:
         known = {(entry.name, entry.sha256) for entry in self.results.source.inputs}
         names = {name for name, _ in known}
         # Saved results know their inputs only by name and hash.
@@ -160,6 +200,7 @@ class Report:
             path for path in files if path.name in names and path.is_file() and (path.name, sha256(path)) in known
         ]
         refuse_to_replace(files, [*self._inputs, *audited])
+        refuse_others_files(path for path in files if path not in may_replace)
         write_files(files)
         return list(files)
 

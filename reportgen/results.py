@@ -8,6 +8,8 @@ from msgspec import Meta
 from reportgen.errors import InputError
 
 FORMAT = 1
+# In place of a value: all the groups that are too small to be named.
+POOLED = "(small groups)"
 
 Count = Annotated[int, Meta(ge=0)] | Annotated[float, Meta(ge=0)]
 Cell = tuple[str, str | None, Count]
@@ -143,6 +145,7 @@ class ModelResult(Record, frozen=True):
     scores: ScoreResult | None = None
     overlaps: list[Overlap] = []
     swaps: list[Cell] = []
+    invalid_answers: Annotated[int, Meta(ge=0)] = 0
 
 
 class Change(Record, frozen=True):
@@ -210,6 +213,7 @@ class Source(Record, frozen=True):
     left_out: dict[str, int]
     interpretations: list[str]
     reading: dict[str, str] = {}
+    notes_sha256: str | None = None
 
 
 class Heading(Record, frozen=True):

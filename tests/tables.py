@@ -83,7 +83,7 @@ def save(columns, name="data.csv", **options):
     return name
 
 
-_VALUE = r"""('[^']*'|[^\s,]+(?:,[^\s,]+)*)"""
+_VALUE = r"""('[^']*'|"[^"]*"|[^\s,]+(?:,[^\s,]+)*)"""
 _SUGGESTED = re.compile(rf"(?:[Aa]dd|as in|[Gg]ive|Join them with)((?: --[a-z-]+ {_VALUE})+)")
 
 

@@ -1,7 +1,10 @@
+import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-from huggingface_hub import ModelCard
+from huggingface_hub import EvalResult, ModelCard
 
 import reportgen
 from tests.cases import case
@@ -140,3 +143,81 @@ def test_check(cli):
     assert [cli("card", "r.json", "README.md", *more).exit_code for more in ([], ["--check"])] == [0, 0]
     next(Path().glob("*.png")).unlink()
     assert cli("card", "r.json", "README.md", "--check").exit_code == 1
+
+
+def test_runs_at_once_keep_every_section():
+    case("rare").save("r.json")
+    command = [sys.executable, "-m", "reportgen", "card", "r.json", "README.md", "--split"]
+    runs = [subprocess.Popen([*command, f"s{number}"], stdout=subprocess.DEVNULL) for number in range(4)]
+    assert [run.wait() for run in runs] == [0] * 4
+    assert Path("README.md").read_text(encoding="utf-8").count("reportgen:begin") == 4
+    assert len(ModelCard.load("README.md").data.eval_results) == 4 * len(results_in())
+    assert not list(Path().glob(".*"))
+
+
+def metrics_in():
+    return [(r.task_type, r.metric_name, r.metric_value) for r in ModelCard.load("README.md").data.eval_results]
+
+
+@pytest.mark.parametrize(
+    ("place", "as_first_release", "task", "later"),
+    [
+        (0, False, "classification", "rare"),
+        (0, False, "classification", "label sets"),
+        (99, False, "classification", "one label"),
+        (99, False, "text-classification", "rare"),
+        (0, True, "classification", "rare"),
+        (99, True, "classification", "label sets"),
+        (99, True, "text-classification", "rare"),
+    ],
+)
+def test_after_the_hub_has_merged_results(place, as_first_release, task, later):
+    case(later).card(dataset="d", task=task)
+    ours = metrics_in()
+    Path("README.md").unlink()
+    from_matrix([[5, 5], [5, 5]], ["healthy", "disease"]).card(dataset="d")
+    card = ModelCard.load("README.md")
+    for result in card.data.eval_results if as_first_release else ():
+        result.metric_args = None
+    card.data.eval_results.insert(
+        place, EvalResult("classification", "d", "Mine", "accuracy", 0.123, metric_name="Accuracy")
+    )
+    card.save("README.md")
+    case(later).card(dataset="d", task=task)
+    assert sorted(metrics_in()) == sorted([*ours, ("classification", "Accuracy", 0.123)])
+    assert case(later).card(dataset="d", task=task) == []
+
+
+def test_the_users_metric_in_our_result_keeps_its_bytes():
+    case("rare").card()
+    own = "    - {type: bleu, value: 1e-05}  # mine\n"
+    write("README.md", Path("README.md").read_text(encoding="utf-8").replace("    metrics:\n", f"    metrics:\n{own}"))
+    case("label sets").card(dataset="rare_disease.csv")
+    assert own in Path("README.md").read_text(encoding="utf-8")
+    assert len(metrics_in()) == len(results_in()) == 4
+
+
+@pytest.mark.parametrize(
+    ("name", "hub_id"),
+    [
+        ("test set", "test-set"),
+        ("stanfordnlp/imdb", "stanfordnlp/imdb"),
+        ("a/b/c (v2)", "a-b-c-v2"),
+        ("Zoë's", "Zoe-s"),
+        ("测试", None),
+    ],
+)
+def test_the_data_sets_id_is_one_that_the_hub_takes(name, hub_id):
+    case("rare").card(dataset=name)
+    result = ModelCard.load("README.md").data.eval_results[0]
+    assert re.fullmatch(r"(?:[\w-]+/)?[\w.-]+", result.dataset_type, re.ASCII)
+    assert (result.dataset_name, result.dataset_type) == (name, hub_id or result.dataset_type)
+
+
+def test_a_config_and_a_revision_make_a_result_of_their_own(cli):
+    case("rare").save("r.json")
+    for config in ("de", "fr", "de"):
+        cli("card", "r.json", "README.md", "--dataset-config", config, "--dataset-revision", "1e5")
+    results = ModelCard.load("README.md").data.eval_results
+    assert [(r.dataset_config, r.dataset_revision) for r in results if r.metric_type == "f1"][::2] == [("de", "1e5")]
+    assert Path("README.md").read_text(encoding="utf-8").count("revision: '1e5'") == 2

@@ -5,6 +5,7 @@ import email.policy
 import socket
 import ssl
 from contextlib import ExitStack
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -77,7 +78,7 @@ def test_a_draft_that_nobody_named_replaces_no_other():
 
 class Mailbox:
     def __init__(self):
-        self.received, self.passwords, self.hangs_up = [], [], False
+        self.received, self.passwords, self.greetings, self.hangs_up = [], [], [], False
 
     def log_in(self, server, session, envelope, mechanism, credentials):
         self.passwords.append(credentials.password)
@@ -94,7 +95,12 @@ class Mailbox:
             server.transport.abort()
         else:
             self.received.append(envelope)
-        return "250 OK"
+            self.greetings.append(session.host_name)
+        return "252 Queued" if envelope.rcpt_tos[-1].startswith("queued") else "250 OK"
+
+    async def handle_QUIT(self, server, session, envelope):
+        server.transport.abort()
+        return "421 Gone"
 
 
 @pytest.fixture
@@ -195,3 +201,45 @@ def test_a_silent_server_times_out():
         case("rare").email(
             sender="me@example.org", to="you@example.org", attach="none", send=True, smtp=address, timeout=0.2
         )
+
+
+LONG_NAME = "Lee, Ann, Head of Model Risk, Validation and Clinical Safety, Northern Region, Second Floor"
+
+
+@pytest.mark.parametrize(
+    ("typed", "name", "address"),
+    [
+        ("b@straße.de", "", "b@xn--strae-oqa.de"),
+        ("Dr. Ann Lee <a@example.org>", "Dr. Ann Lee", "a@example.org"),
+        (f'"{LONG_NAME}" <a@example.org>', LONG_NAME, "a@example.org"),
+        (f'"Zoë {LONG_NAME}" <a@BÜCHER.example>', f"Zoë {LONG_NAME}", "a@xn--bcher-kva.example"),
+    ],
+)
+def test_a_message_goes_to_the_address_that_was_typed(send, typed, name, address):
+    result, mailbox = send("--cc", typed, "-o", "d.eml")
+    assert (result.exit_code, mailbox.received[0].rcpt_tos) == (0, ["reviewer@example.org", address])
+    for content in (mailbox.received[0].content, Path("d.eml").read_bytes()):
+        (found,) = parsed(content)["Cc"].addresses
+        assert (found.display_name.replace(" ", ""), found.addr_spec) == (name.replace(" ", ""), address)
+        assert b"\n" not in content.replace(b"\r\n", b"")
+
+
+def test_a_sent_message_has_its_real_date_an_id_of_its_own_and_a_proper_greeting(send):
+    before = datetime.now(UTC).replace(microsecond=0)
+    mailboxes = [send()[1] for _ in range(2)]
+    first, second = (parsed(mailbox.received[0].content) for mailbox in mailboxes)
+    assert first["Date"].datetime >= before
+    assert first["Message-ID"] != second["Message-ID"]
+    assert mailboxes[0].greetings == ["example.org"]
+
+
+def test_an_accepted_message_is_never_called_a_failure(send):
+    result, mailbox = send("--to", "queued@example.org")
+    assert (result.exit_code, result.stdout, len(mailbox.received)) == (0, "Sent.\n", 1)
+
+
+def test_nothing_invites_sending_twice(send):
+    result, _ = send("--to", "unknown@example.org")
+    assert "Sent to reviewer@example.org." in result.stderr
+    assert parsed(Path("draft.eml").read_bytes())["To"] == "unknown@example.org"
+    assert "may have been delivered" in send(hangs_up=True)[0].stderr

@@ -298,7 +298,7 @@ def test_a_join_accounts_for_every_id():
     refused("duplicate id.*'1'", audit_text, "id,pred\n1,a\n1,b\n", truth_file="gold.csv", id="id")
     refused("No id", audit_text, "id,pred\nx,a\n", truth_file="gold.csv", id="id")
     refused("4 rows.*has 1", audit_text, "pred\na\n", truth_file="gold.csv")
-    refused("--id 'id'", audit_text, "id,pred\n2,b\n1,a\n3,b\n007,a\n", truth_file="gold.csv")
+    refused("--id id", audit_text, "id,pred\n2,b\n1,a\n3,b\n007,a\n", truth_file="gold.csv")
 
 
 @pytest.mark.parametrize(
@@ -364,7 +364,7 @@ def test_options_in_a_toml_file(cli):
 
 def test_an_index_column_does_not_hide_ids_that_disagree():
     write("gold.csv", ",id,label\n0,1,a\n1,2,b\n")
-    refused("--id 'id'", audit_text, ",id,pred\n0,2,b\n1,1,a\n", truth_file="gold.csv")
+    refused("--id id", audit_text, ",id,pred\n0,2,b\n1,1,a\n", truth_file="gold.csv")
 
 
 def test_a_label_set_without_a_prediction_is_wrong_even_if_it_is_empty():
@@ -423,7 +423,7 @@ def test_sequences_and_ranked_guesses_are_not_taken_for_sets():
 def test_any_key_in_another_order_stops_pairing_by_position(own, other):
     write("gold.csv", f"{own},label\na.jpg,cat\nb.jpg,dog\n")
     text = f"{other},label\nb.jpg,dog\na.jpg,cat\n"
-    refused(f"--id '{own}'", audit_text, text, truth_file="gold.csv")
+    refused(f"--id {own}", audit_text, text, truth_file="gold.csv")
     assert value(audit_text(text, truth_file="gold.csv", id=own), "accuracy") == 1
 
 

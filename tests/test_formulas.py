@@ -37,10 +37,10 @@ def calculated(element):
 def recompute(report):
     """The result of each formula on the page, by its name."""
     results = {}
-    formulas = re.findall(r"<math.*?</math>", saved_text(report, "r.html"))
+    formulas = re.findall(r'<div class="scroll steps".*?</div>', saved_text(report, "r.html"))
     assert len(formulas) > 10
     for formula in formulas:
-        name, _, numbers, *result = ElementTree.fromstring(formula)
+        name, _, numbers, *result = ElementTree.fromstring(formula).findall("span/math/mrow")
         if not result:
             with pytest.raises(DecimalException):
                 calculated(numbers)

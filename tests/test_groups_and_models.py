@@ -92,7 +92,10 @@ def test_small_and_missing_groups_stay_listed_and_are_not_judged():
 
 def test_numbers_are_binned_and_spellings_merged():
     report = audit_text(
-        "y_true,y_pred,age,sex\n1,1,29.5,F\n0,0,30,f \n1,0,50,F\n0,0,,M\n", by=["age", "sex"], cut="age=30,50"
+        "y_true,y_pred,age,sex\n1,1,29.5,F\n0,0,30,f \n1,0,50,F\n0,0,,M\n",
+        by=["age", "sex"],
+        cut="age=30,50",
+        min_group=1,
     )
     sizes = {next(iter(group.by.values())): group.n for group in model(report).groups if len(group.by) == 1}
     assert sizes == {"under 30": 1, "30 to under 50": 1, "50 or more": 1, "(missing)": 1, "F": 3, "M": 1}
@@ -162,7 +165,7 @@ def test_paired_auc():
 def test_files_are_compared_on_the_same_rows(cli):
     write("old.csv", "id,label,pred\n1,a,a\n2,b,a\n3,b,b\n")
     write("new.csv", "id,label,pred\n3,b,b\n1,a,a\n2,b,b\n")
-    refused("--id 'id'", reportgen.compare, ["old.csv", "new.csv"])
+    refused("--id id", reportgen.compare, ["old.csv", "new.csv"])
     assert cli("compare", "old.csv", "new.csv", "--id", "id", "-o", "r.json").exit_code == 0
     (comparison,) = reportgen.load("r.json").results.comparisons
     assert (comparison.a, comparison.b, comparison.fixed, comparison.broken) == ("old", "new", 1, 0)

@@ -133,7 +133,7 @@ def test_probability_columns_go_by_name():
 
 
 def test_logits_are_not_guessed_per_group():
-    report = audit_text("y_true,s,g\n1,.2,A\n1,.4,A\n0,-2,B\n1,3,B\n", score="s", logits=True, by="g")
+    report = audit_text("y_true,s,g\n1,.2,A\n1,.4,A\n0,-2,B\n1,3,B\n", score="s", logits=True, by="g", min_group=1)
     assert [group.metrics["accuracy"].value for group in model(report).groups] == [1, 1]
 
 

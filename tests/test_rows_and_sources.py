@@ -276,7 +276,8 @@ def test_an_option_given_twice_stops(cli, command):
 
 
 @pytest.mark.parametrize(
-    "options", [{"weight": "tags"}, {"score": "tags"}, {"by": "tags"}, {"id": "tags", "truth_file": "d.jsonl"}]
+    "options",
+    [{"weight": "tags"}, {"score": "tags"}, {"by": "tags", "min_group": 1}, {"id": "tags", "truth_file": "d.jsonl"}],
 )
 def test_lists_are_shown_as_lists(options):
     path = save({"label": ["a", "b"], "pred": ["a", "b"], "tags": [["x", "y"], ["x", "y"]]}, "d.jsonl")

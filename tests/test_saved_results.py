@@ -1,14 +1,12 @@
 import json
-import shutil
 
 import jsonschema
-import numpy as np
 import pytest
 
 import reportgen
 from reportgen.results import json_schema
 from tests.cases import CASES, case
-from tests.helpers import ROOT, SAMPLES, read_html, refused, saved_text, write
+from tests.helpers import ROOT, read_html, refused, saved_text, write
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -58,47 +56,3 @@ def test_newer_or_damaged_results_are_refused(change, message):
     results = case("rare").to_dict()
     change(results)
     refused(message, reportgen.load, write("r.json", json.dumps(results)))
-
-
-def test_verify_names_what_differs(cli):
-    data = shutil.copy(SAMPLES / "diabetes.csv", "data.csv")
-    assert cli("audit", data, "--config", SAMPLES / "diabetes.toml", "-o", "r.json").exit_code == 0
-    assert cli("verify", "r.json", shutil.copy(data, "renamed.csv")).exit_code == 0
-
-    write(data, (SAMPLES / "diabetes.csv").read_text().replace("slow,", "fast,", 1))
-    result = cli("verify", "r.json", data)
-    assert result.exit_code == 1
-    assert "The input differs" in result.stdout
-    assert "metrics.accuracy.value" in result.stdout
-
-    saved = reportgen.load("r.json").to_dict()
-    saved["models"][1]["metrics"]["f1"]["value"] = 0.9
-    result = cli("verify", write("r.json", json.dumps(saved)), "renamed.csv")
-    assert (result.exit_code, result.stdout.splitlines()[1:]) == (
-        1,
-        ["models[1].metrics.f1.value: saved 0.9, recomputed 0.6594202899"],
-    )
-
-
-def test_verify_notices_a_removed_finding():
-    saved = case("rare").to_dict() | {"findings": []}
-    assert (
-        "accuracy-misleads"
-        in reportgen.load(write("r.json", json.dumps(saved))).verify(SAMPLES / "rare_disease.csv")[0]
-    )
-
-
-def test_verify_matches_each_file_to_its_role():
-    np.save("scores.npy", [[0.8, 0.2], [0.4, 0.6], [0.7, 0.3]])
-    files = [
-        write("in/p.txt", "0\n1\n0\n"),
-        write("in/t.txt", "0\n1\n1\n"),
-        write("in/names.txt", "cat\ndog\n"),
-        "scores.npy",
-    ]
-    report = reportgen.audit(
-        files[0], truth_file=files[1], names=files[2], proba=files[3], notes=write("n.txt", "Hello")
-    )
-    assert report.verify(*files[::-1]) == []
-    refused("also read 't.txt'", report.verify, files[0], *files[2:])
-    assert case("scenario").verify() == []

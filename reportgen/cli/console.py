@@ -1,5 +1,6 @@
 """What the commands print: progress, warnings, errors and the summary."""
 
+import codecs
 import sys
 import threading
 import warnings
@@ -10,12 +11,18 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
+from reportgen.cli.process import INTERRUPTED
 from reportgen.errors import DeliveryError, InputError
 
 if TYPE_CHECKING:
     from reportgen.report import Report
 
-FAILED_CHECK, BAD_INPUT, FAILED_DELIVERY, INTERRUPTED = 1, 2, 3, 130
+FAILED_CHECK, BAD_INPUT, FAILED_DELIVERY = 1, 2, 3
+_STAND_INS = {
+    **dict.fromkeys("−–—", "-"),
+    **dict.fromkeys("“”", '"'),
+    **{"·": "|", "…": "...", "≥": ">=", "≤": "<=", "≈": "~", "×": "x", "÷": "/", "±": "+/-", "→": "->"},
+}
 SECONDS_BEFORE_PROGRESS = 1.0
 
 
@@ -24,11 +31,22 @@ def _stop(message: str, status: int) -> NoReturn:
     sys.exit(status)
 
 
+def _stand_in(error: UnicodeError) -> tuple[str, int]:
+    """For what the terminal's encoding lacks, as when Windows pipes in cp1252. A lost sign would change a figure."""
+    assert isinstance(error, UnicodeEncodeError)
+    lacking = error.object[error.start : error.end]
+    return "".join(
+        _STAND_INS.get(char) or char.encode("ascii", "backslashreplace").decode() for char in lacking
+    ), error.end
+
+
 @contextmanager
 def plain_errors() -> Iterator[None]:
     """One message and an exit status in place of a traceback."""
-    if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(errors="replace")
+    codecs.register_error("reportgen", _stand_in)
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="reportgen")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: click.echo(f"Warning: {message}", err=True)
@@ -67,17 +85,27 @@ def progress_line() -> Iterator[Callable[[str], None]]:
             spinner.join()
 
 
-def run(make_report: Callable[[Callable[[str], None]], "Report"], outputs: Sequence[str], gate: bool = True) -> None:
+def checked_outputs(outputs: Sequence[str], force: bool) -> list[Path]:
+    """Before any work, so that a long audit does not end in a refusal."""
+    from reportgen.deliver.outputs import check_output
+    from reportgen.deliver.ownership import refuse_others_files
+
+    paths = [Path(output) for output in outputs if output != "-"]
+    for path in paths:
+        check_output(path)
+    refuse_others_files(() if force else paths)
+    return paths
+
+
+def run(
+    make_report: Callable[[Callable[[str], None]], "Report"], outputs: Sequence[str], force: bool, gate: bool = True
+) -> None:
     """Make a report, write it, and print its summary. With `gate`, an unmet requirement sets the exit status."""
     with progress_line() as progress:
-        from reportgen.deliver.outputs import check_output
-
-        paths = [Path(output) for output in outputs if output != "-"]
-        for path in paths:
-            check_output(path)
+        paths = checked_outputs(outputs, force)
         report = make_report(progress)
         progress("Writing the report")
-        written = report.save(*paths) if paths else []
+        written = report.save(*paths, force=force) if paths else []
     if "-" in outputs:
         from reportgen.results import to_json
 
@@ -85,6 +113,8 @@ def run(make_report: Callable[[Callable[[str], None]], "Report"], outputs: Seque
     else:
         _print_summary(report.results)
         print_written(written)
+    for hint in report.hints:
+        click.echo(hint, err=True)
     if gate and not report.passed:
         sys.exit(FAILED_CHECK)
 

@@ -8,8 +8,16 @@ from typing import Any
 import click
 
 import reportgen
-from reportgen.cli.console import FAILED_CHECK, plain_errors, print_written, progress_line, run
-from reportgen.cli.parameters import OnceCommand, SectionedCommand, audit_options, config_option, given, output_option
+from reportgen.cli.console import FAILED_CHECK, checked_outputs, plain_errors, print_written, progress_line, run
+from reportgen.cli.parameters import (
+    OnceCommand,
+    SectionedCommand,
+    audit_options,
+    config_option,
+    force_option,
+    given,
+    output_option,
+)
 from reportgen.files import plain_name
 from reportgen.options import SCENARIO_OPTIONS
 
@@ -18,6 +26,10 @@ MOST_DIFFERENCES = 20
 
 class Commands(click.Group):
     command_class = OnceCommand
+
+    def main(self, *args: Any, **settings: Any) -> Any:
+        settings["windows_expand_args"] = False
+        return super().main(*args, **settings)
 
     def invoke(self, ctx: click.Context) -> Any:
         with plain_errors():
@@ -50,9 +62,10 @@ def _default_output(file: str) -> str:
 @main.command(cls=SectionedCommand)
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @output_option
+@force_option
 @config_option
 @audit_options()
-def audit(files: tuple[str, ...], outputs: tuple[str, ...], **options: Any) -> None:
+def audit(files: tuple[str, ...], outputs: tuple[str, ...], force: bool, **options: Any) -> None:
     """Audit the predictions in a file, in shards, or on standard input (-).
 
     \b
@@ -65,15 +78,17 @@ def audit(files: tuple[str, ...], outputs: tuple[str, ...], **options: Any) -> N
     run(
         lambda progress: reportgen.audit(files, progress=progress, **given(options)),
         outputs or [_default_output(files[0])],
+        force,
     )
 
 
 @main.command(cls=SectionedCommand)
 @click.argument("files", nargs=-1, required=True, metavar="OLD NEW...")
 @output_option
+@force_option
 @config_option
 @audit_options()
-def compare(files: tuple[str, ...], outputs: tuple[str, ...], **options: Any) -> None:
+def compare(files: tuple[str, ...], outputs: tuple[str, ...], force: bool, **options: Any) -> None:
     """Compare models, one to a file. The last is the one audited.
 
     \b
@@ -83,6 +98,7 @@ def compare(files: tuple[str, ...], outputs: tuple[str, ...], **options: Any) ->
     run(
         lambda progress: reportgen.compare(files, progress=progress, **given(options)),
         outputs or ["comparison.report.html"],
+        force,
     )
 
 
@@ -94,22 +110,24 @@ def compare(files: tuple[str, ...], outputs: tuple[str, ...], **options: Any) ->
 @click.option("--population", type=int, help="Round the counts to this many whole people.")
 @click.option("--negative", metavar="LABEL", help="The name of the other class.")
 @output_option
+@force_option
 @audit_options(SCENARIO_OPTIONS)
-def scenario(outputs: tuple[str, ...], **options: Any) -> None:
+def scenario(outputs: tuple[str, ...], force: bool, **options: Any) -> None:
     """Report on assumed rates, with no data.
 
     \b
     Example:
       reportgen scenario --prevalence 0.01 --recall 0.5 --specificity 0.999 --population 10000
     """
-    run(lambda _: reportgen.scenario(**given(options)), outputs or ["scenario.report.html"])
+    run(lambda _: reportgen.scenario(**given(options)), outputs or ["scenario.report.html"], force)
 
 
 @main.command()
 @click.argument("results")
 @output_option
+@force_option
 @audit_options(["templates"])
-def render(results: str, outputs: tuple[str, ...], templates: str | None) -> None:
+def render(results: str, outputs: tuple[str, ...], force: bool, templates: str | None) -> None:
     """Write saved results in other formats.
 
     \b
@@ -119,6 +137,7 @@ def render(results: str, outputs: tuple[str, ...], templates: str | None) -> Non
     run(
         lambda _: reportgen.load(results, templates=templates),
         outputs or [_default_output(results)],
+        force,
         gate=False,
     )
 
@@ -130,6 +149,9 @@ def render(results: str, outputs: tuple[str, ...], templates: str | None) -> Non
 @click.option("--dataset", metavar="TEXT", help="The data set's name or Hub id, if not the audit's.")
 @click.option("--split", metavar="TEXT", help="The data set's split, such as test.")
 @click.option("--task", metavar="ID", help="The Hub's task id, such as text-classification.")
+@click.option("--dataset-config", metavar="TEXT", help="The data set's configuration, such as a language.")
+@click.option("--dataset-revision", metavar="TEXT", help="The data set's commit or version.")
+@force_option
 @audit_options(["templates"])
 def card(results: str, card_file: str, templates: str | None, **options: Any) -> None:
     """Insert or update the Evaluation section of a model card.
@@ -144,7 +166,7 @@ def card(results: str, card_file: str, templates: str | None, **options: Any) ->
     elif options["check"]:
         click.echo(
             f"Stale: {', '.join(map(click.format_filename, stale))}. Update it with reportgen card, "
-            "and the --dataset and --split that it was made with."
+            "and the options that it was made with."
         )
         sys.exit(FAILED_CHECK)
     else:
@@ -167,6 +189,7 @@ def card(results: str, card_file: str, templates: str | None, **options: Any) ->
 @click.option("--tls", metavar="starttls|implicit|none", help="[default: implicit on port 465, else starttls]")
 @click.option("--ca-file", metavar="FILE", help="Trust this certificate authority.")
 @click.option("--timeout", type=float, metavar="SECONDS", help="How long to wait for the server. [default: 30]")
+@force_option
 @audit_options(["templates"])
 def email(results: str, templates: str | None, **options: Any) -> None:
     """Draft or send the audit as an email.
@@ -185,22 +208,29 @@ def email(results: str, templates: str | None, **options: Any) -> None:
 @main.command()
 @click.argument("results")
 @click.argument("files", nargs=-1, metavar="FILE...")
-def verify(results: str, files: tuple[str, ...]) -> None:
+@click.option("-o", "--output", "outputs", multiple=True, metavar="OUT", help="Write the report afresh from the data.")
+@force_option
+@audit_options(["templates"])
+def verify(results: str, files: tuple[str, ...], outputs: tuple[str, ...], force: bool, templates: str | None) -> None:
     """Repeat an audit on its inputs, and name whatever differs.
 
     \b
     Example:
-      reportgen verify results.json predictions.csv
+      reportgen verify results.json predictions.csv -o checked.html
     """
     with progress_line() as progress:
+        checked_outputs(outputs, force)
         progress("Repeating the audit")
-        found = reportgen.load(results).verify(*files)
-    if not found:
-        click.echo(f"Verified: {'the input is the same, and ' * bool(files)}every figure was reproduced.")
-        return
+        found = reportgen.load(results, templates=templates).verify(*files, output=outputs, force=force)
     rest = [f"… and {len(found) - MOST_DIFFERENCES:,} more."] if len(found) > MOST_DIFFERENCES else []
-    click.echo("\n".join(["Not verified.", *found[:MOST_DIFFERENCES], *rest]))
-    sys.exit(FAILED_CHECK)
+    if found:
+        click.echo("\n".join(["Not verified.", *found[:MOST_DIFFERENCES], *rest]))
+    else:
+        click.echo(f"Verified: {'the input is the same, and ' * bool(files)}the results were reproduced.")
+        click.echo(f"Not compared: {'; '.join(found.not_compared)}.")
+    print_written(found.written)
+    if found:
+        sys.exit(FAILED_CHECK)
 
 
 @main.command()

@@ -1,13 +1,16 @@
 """The options of an audit as Click parameters, made from their one declaration."""
 
+import os
+import sys
 from collections.abc import Callable, Collection
 from dataclasses import fields
+from glob import glob
 from typing import Any, TypeVar
 
 import click
 
 from reportgen.errors import InputError
-from reportgen.options import Options, flag_name
+from reportgen.options import FILE_OPTIONS, Options, flag_name
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -20,6 +23,7 @@ HEADINGS = {
     "require": "Requirements and figures",
     "title": "The report",
 }
+_PATHS = {"files", "results", "card_file", "outputs", "path", "config", "ca_file", *FILE_OPTIONS}
 
 
 class OnceCommand(click.Command):
@@ -30,7 +34,18 @@ class OnceCommand(click.Command):
         for option in typed:
             if isinstance(option, click.Option) and not (option.multiple or option.is_flag) and typed.count(option) > 1:
                 raise InputError(f"{option.opts[-1]} is given twice, but takes one value. Keep one.")
-        return super().parse_args(ctx, args)
+        rest = super().parse_args(ctx, args)
+        for name in _PATHS & ctx.params.keys() if sys.platform == "win32" else ():
+            ctx.params[name] = _expanded(ctx.params[name])
+        return rest
+
+
+def _expanded(value: Any) -> Any:
+    """Windows' shells leave ~ and wildcards to the program. They apply to paths, and never to a label."""
+    if isinstance(value, tuple):
+        matches = (sorted(glob(path, recursive=True)) or [path] for path in map(_expanded, value))  # noqa: PTH207
+        return tuple(path for paths in matches for path in paths)
+    return os.path.expanduser(os.path.expandvars(value)) if value else value  # noqa: PTH111
 
 
 class SectionedCommand(OnceCommand):
@@ -74,4 +89,5 @@ output_option = click.option(
     metavar="OUT",
     help="A file to write: .html, .ipynb, .md, .pdf, .eml or .json. Repeat for several; '-' prints the JSON.",
 )
+force_option = click.option("--force", is_flag=True, help="Replace a file even if someone else wrote or edited it.")
 config_option = click.option("--config", metavar="FILE", help="A TOML file of these options.")

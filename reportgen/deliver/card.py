@@ -1,43 +1,25 @@
 """The Evaluation section of a model card."""
 
-import hashlib
 import re
 from pathlib import Path
-from typing import Any
 
-from reportgen.deliver.front_matter import OWNER, split_card, with_result
+from reportgen.deliver.front_matter import split_card, with_result
+from reportgen.deliver.hub_result import Benchmark, hub_result
 from reportgen.deliver.outputs import Files
-from reportgen.document.build import card_document, dataset_name
+from reportgen.document.build import card_document
 from reportgen.errors import InputError
 from reportgen.files import reading
-from reportgen.findings.phrases import Phrases
 from reportgen.render.markdown import MarkdownWriter
 from reportgen.results import Results
-from reportgen.text import capital, plain, printable
+from reportgen.text import printable
 
-DEFAULT_TASK = "classification"
-# Our ids, and the Hub's for the same figures.
-_HUB_TYPES = {
-    "accuracy": "accuracy",
-    "f1": "f1",
-    "precision": "precision",
-    "recall": "recall",
-    "macro_f1": "f1",
-    "balanced_accuracy": "balanced_accuracy",
-    "hamming_loss": "hamming_loss",
-    "mcc": "matthews_correlation",
-    "roc_auc": "roc_auc",
-    "brier": "brier_score",
-}
 _FENCED = re.compile(r"^ {0,3}(`{3,}|~{3,}).*?\n.*?^ {0,3}\1[`~]*[ \t\r]*$", re.DOTALL | re.MULTILINE)
 _ANY_MARKER = re.compile(r"^[ \t]*<!--\s*reportgen\b.*?(?=\r?$)", re.MULTILINE)
 _MARKER = re.compile(r"<!-- reportgen:(begin|end) ([\w-]+) -->")
 _EVALUATION = re.compile(r"^## Evaluation[ \t\r]*$", re.MULTILINE | re.IGNORECASE)
 
 
-def stale_files(
-    results: Results, path: Path, dataset: str | None, split: str | None, task: str | None, house: Path | None
-) -> Files:
+def stale_files(results: Results, path: Path, benchmark: Benchmark, house: Path | None) -> Files:
     """The new content of the card and of its image, for whichever of them is not up to date."""
     with reading(path):
         old = path.read_bytes() if path.exists() else b""
@@ -49,12 +31,10 @@ def stale_files(
     # Bytes that are not UTF-8 pass through unchanged.
     card = old.decode(errors="surrogateescape")
     newline = "\r\n" if card.partition("\n")[0].endswith("\r") else "\n"
-    dataset = printable(dataset or dataset_name(results) or "test set")
-    title = f"{dataset} ({printable(split)})" if split else dataset
-    key = _key(title)
+    title, key = benchmark.title, benchmark.key
     opening, front_matter, closing, body = split_card(card, path.name, newline)
     model = printable(results.heading.model or results.audited.name)
-    front_matter = with_result(front_matter, model, _hub_result(results, dataset, split, task), path.name, newline)
+    front_matter = with_result(front_matter, model, hub_result(results, benchmark), path.name, newline)
 
     before, after = _around_section(body, key, path.name, newline)
     writer = MarkdownWriter(house, lambda _: f"evaluation-{key}.png")
@@ -72,35 +52,6 @@ def stale_files(
             if not target.is_file() or image.digest.encode() not in target.read_bytes():
                 files[target] = image.png()
     return files
-
-
-def _key(title: str) -> str:
-    """A name that is safe in a comment and in a file name, and differs whenever the title does."""
-    slug = re.sub(r"[^a-z0-9]+", "-", title.lower()).strip("-")[:40].strip("-")
-    return slug if slug == title else f"{slug}-{hashlib.sha256(title.encode()).hexdigest()[:6]}".lstrip("-")
-
-
-def _hub_result(results: Results, dataset: str, split: str | None, task: str | None) -> dict[str, Any]:
-    say, metrics = Phrases(results), results.audited.metrics
-    types = _HUB_TYPES | ({"macro_f1": "macro_f1"} if "f1" in metrics else {})
-    return {
-        "task": {"type": printable(task or DEFAULT_TASK)},
-        "dataset": {
-            "type": dataset,
-            "name": dataset,
-            **({"split": printable(split)} if split else {}),
-            "args": dict(OWNER),
-        },
-        "metrics": [
-            {
-                "type": hub_type,
-                "name": capital(plain(say.name(name))),
-                "value": round(metrics[name].or_zero, 6),
-            }
-            for name, hub_type in types.items()
-            if name in metrics and metrics[name].value is not None
-        ],
-    }
 
 
 def _without_code(text: str) -> str:

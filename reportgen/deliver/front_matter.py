@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 import yaml
-from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
+from reportgen.deliver.hub_result import Entry, can_hold, own_metrics
+from reportgen.deliver.yaml_splice import Edit, Splicer
 from reportgen.errors import InputError
 
 # As huggingface_hub finds it.
 _FRONT_MATTER = re.compile(r"\A(\ufeff?\s*---[ \t]*\r?\n)(.*?)^(---[ \t]*(?:\r?\n|\Z))", re.DOTALL | re.MULTILINE)
-OWNER = {"written_by": "reportgen"}
 
 
 def split_card(card: str, name: str, newline: str) -> tuple[str, str, str, str]:
@@ -25,18 +25,20 @@ def split_card(card: str, name: str, newline: str) -> tuple[str, str, str, str]:
 
 
 def with_result(text: str, model: str, result: dict[str, Any], name: str, newline: str) -> str:
-    """The front matter with `result` added, or put in place of the one that reportgen wrote for that data set."""
+    """The front matter with `result` added, or put in place of what reportgen wrote for that data set."""
     try:
         # Unshared, so that the comparison below sees a change that leaks through an alias.
         expected = _unshared(yaml.safe_load(text) or {})
-        path, key, item, position = _plan(expected, model, result)
-        if position is not None and _at(expected, path)[key][position] == item:
-            return text
-        changed = _Splicer(text, newline).splice(path, key, item, position)
-        parent = _at(expected, path)
-        parent[key] = parent.get(key) or []
-        parent[key][slice(len(parent[key]), None) if position is None else slice(position, position + 1)] = [item]
-        if repr(yaml.safe_load(changed)) != repr(expected):
+        changed = text
+        for edit in list(_edits(expected, model, result)):
+            parent, position = _at(expected, edit.path), edit.position
+            items = parent[edit.key] = parent.get(edit.key) or []
+            if position is None or items[position] != edit.item:
+                changed = Splicer(changed, newline).splice(edit)
+                items[slice(len(items), None) if position is None else slice(position, position + 1)] = filter(
+                    None, [edit.item]
+                )
+        if changed != text and repr(yaml.safe_load(changed)) != repr(expected):
             raise ValueError("its model-index uses aliases, repeated keys or a layout that cannot be edited in place")
         return changed
     except (yaml.YAMLError, ValueError, RecursionError) as error:
@@ -64,75 +66,39 @@ def _mappings(value: Any, what: str) -> list[dict[str, Any]]:
     return value or []
 
 
-def _plan(data: Any, model: str, result: dict[str, Any]) -> tuple[list[Any], str, dict[str, Any], int | None]:
-    """The path to a mapping, its list to change, the item for it, and the position to replace, if any."""
+def _edits(data: Any, model: str, result: Entry) -> Iterator[Edit]:
+    """From the end of the card backwards, so that no edit moves what a later one points to."""
     if not isinstance(data, dict):
         raise ValueError("it is not a list of keys and values")
     entries = _mappings(data.get("model-index"), "model-index")
     if not entries:
-        return [], "model-index", {"name": model, "results": [result]}, None
-    for entry, content in enumerate(entries):
-        for position, other in enumerate(_mappings(content.get("results"), "results")):
-            if other.get("dataset") == result["dataset"]:
-                return ["model-index", entry], "results", result, position
-    entry = next((index for index, content in enumerate(entries) if content.get("name") == model), 0)
-    return ["model-index", entry], "results", result, None
+        yield Edit([], "model-index", {"name": model, "results": [result]})
+        return
+    places = [
+        (entry, position, other)
+        for entry, content in enumerate(entries)
+        for position, other in enumerate(_mappings(content.get("results"), "results"))
+    ]
+    owned = own_metrics([other for *_, other in places], result)
+    holders = [(*place, own) for place, own in zip(places, owned, strict=True) if own]
+    is_placed = False
+    for entry, position, other, own in reversed(holders):
+        if len(own) == len(other["metrics"]):
+            # What the user added to our result, such as its source, stays.
+            kept = {key: other[key] | result[key] for key in ("task", "dataset") if isinstance(other.get(key), dict)}
+            yield Edit(["model-index", entry], "results", None if is_placed else other | result | kept, position)
+            is_placed = True
+        else:
+            fits = not is_placed and can_hold(other, result)
+            yield from _replacing(["model-index", entry, "results", position], own, result["metrics"] if fits else [])
+            is_placed |= fits
+    if not is_placed:
+        entry = next((index for index, content in enumerate(entries) if content.get("name") == model), 0)
+        yield Edit(["model-index", entry], "results", result)
 
 
-class _Splicer:
-    def __init__(self, text: str, newline: str) -> None:
-        self.text, self.newline = text, newline
-
-    def splice(self, path: list[Any], key: str, item: dict[str, Any], position: int | None) -> str:
-        parent: Any = yaml.compose(self.text)
-        if parent is None:
-            return self.text + self._block({key: [item]}, 0) + self.newline
-        for step in path:
-            parent = parent.value[step] if isinstance(step, int) else self._value(parent, step)
-        sequence = self._value(parent, key)
-        if sequence is None:
-            return self._append(parent, {key: [item]})
-        if isinstance(sequence, ScalarNode):
-            return self._replace(sequence, f" {_flow([item])}")
-        if position is None:
-            return self._append(sequence, [item])
-        old = sequence.value[position]
-        return self._replace(
-            old, _flow(item) if old.flow_style else self._block(item, old.start_mark.column).lstrip(" ")
-        )
-
-    @staticmethod
-    def _value(mapping: MappingNode, key: str) -> Any:
-        return next((value for name, value in mapping.value if name.value == key), None)
-
-    def _block(self, data: Any, indent: int) -> str:
-        lines = yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=10_000).splitlines()
-        return self.newline.join(" " * indent + line for line in lines)
-
-    def _end(self, node: Node) -> int:
-        """Where a node's own text ends. A block's mark lies further on, past any comments."""
-        if isinstance(node, ScalarNode) or getattr(node, "flow_style", False):
-            return node.end_mark.index
-        events: Iterator[Any] = (
-            event for event in yaml.parse(self.text) if not isinstance(event, yaml.CollectionStartEvent)
-        )
-        return max(e.end_mark.index for e in events if e.start_mark.index < e.end_mark.index <= node.end_mark.index)
-
-    def _replace(self, node: Node, text: str) -> str:
-        return self.text[: node.start_mark.index] + text + self.text[self._end(node) :]
-
-    def _append(self, node: MappingNode | SequenceNode, addition: Any) -> str:
-        end = self._end(node)
-        if node.flow_style:
-            before = self.text[: end - 1]
-            comma = ", " if node.value and not before.rstrip().endswith(",") else ""
-            return before + comma + _flow(addition)[1:-1] + self.text[end - 1 :]
-        first = node.start_mark.index
-        line = self.text[self.text.rfind("\n", 0, first) + 1 :]
-        indent = len(line) - len(line.lstrip(" ")) if isinstance(node, SequenceNode) else node.start_mark.column
-        at = self.text.index("\n", end - 1) + 1
-        return self.text[:at] + self._block(addition, indent) + self.newline + self.text[at:]
-
-
-def _flow(data: Any) -> str:
-    return yaml.safe_dump(data, default_flow_style=True, sort_keys=False, allow_unicode=True, width=10_000).strip()
+def _replacing(path: list[Any], own: list[int], metrics: list[Entry]) -> Iterator[Edit]:
+    """Our metrics, in a result that also holds the user's."""
+    yield from (Edit(path, "metrics", metric) for metric in metrics[len(own) :])
+    yield from (Edit(path, "metrics", None, position) for position in reversed(own[len(metrics) :]))
+    yield from (Edit(path, "metrics", metric, position) for metric, position in zip(metrics, own, strict=False))

@@ -2,22 +2,25 @@
 
 import copy
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from email import policy
-from email.headerregistry import Address
 from email.message import EmailMessage
 from email.utils import format_datetime
 from pathlib import Path
+from uuid import uuid4
 
+from reportgen.deliver.addresses import RECIPIENTS, inert, parse_addresses, set_addresses
 from reportgen.deliver.outputs import Outputs
+from reportgen.deliver.ownership import sealed_message
 from reportgen.document.build import email_document
 from reportgen.errors import InputError
 from reportgen.pipeline import now
 from reportgen.render.html import render_email_html
 from reportgen.render.pdf import has_typst
 from reportgen.render.terminal import render_text
-from reportgen.text import listing, plain, printable, shorten
+from reportgen.text import listing, plain, shorten
 
 ATTACHMENTS = {
     "pdf": ("report.pdf", "application/pdf"),
@@ -25,7 +28,7 @@ ATTACHMENTS = {
     "ipynb": ("report.ipynb", "application/x-ipynb+json"),
     "json": ("results.json", "application/json"),
 }
-_POLICY = policy.SMTP.clone(cte_type="7bit")
+_POLICY = policy.SMTP.clone(cte_type="7bit", refold_source="none")
 
 
 @dataclass(frozen=True)
@@ -39,34 +42,6 @@ class Envelope:
     subject: str | None = None
     note: str | None = None
     attach: Sequence[str] | None = None
-
-
-def _addresses(given: Sequence[str], option: str) -> list[Address]:
-    found: list[Address] = []
-    for text in given:
-        try:
-            header = _POLICY.header_factory("To", text.strip())
-            addresses = [
-                Address(_inert(a.display_name), a.username, a.domain.encode("idna").decode()) for a in header.addresses
-            ]
-        except (ValueError, IndexError, AttributeError):
-            addresses = []
-        if (
-            not addresses
-            or header.defects
-            or printable(text) != text
-            or not all(a.username and a.domain and a.username.isascii() for a in addresses)
-        ):
-            raise InputError(
-                f"{option} {text!r} is not an email address. Write it as name@example.org or 'Name <name@example.org>'."
-            )
-        found += addresses
-    return found
-
-
-def _inert(text: str) -> str:
-    """Text for a header. The library would decode '=?…?=', which can hide a line break."""
-    return printable(text).replace("=?", "= ?")
 
 
 def _attachment_kinds(asked: Sequence[str] | None) -> tuple[list[str], str]:
@@ -93,13 +68,12 @@ def build_message(outputs: Outputs, envelope: Envelope) -> EmailMessage:
         "Bcc": envelope.bcc,
     }
     for name, given in headers.items():
-        if addresses := _addresses(given, f"--{name.lower()}"):
-            message[name] = addresses
+        set_addresses(message, name, parse_addresses(given, f"--{name.lower()}"))
     if envelope.sender and len(message["From"].addresses) > 1:
         raise InputError(f"--from takes one address, not {envelope.sender!r}.")
     kinds, attached = _attachment_kinds(envelope.attach)
     document = email_document(outputs.results, envelope.note, attached)
-    message["Subject"] = _inert(
+    message["Subject"] = inert(
         envelope.subject or f"{shorten(document.title, 80)}: {shorten(plain(document.headline), 160)}"
     )
     message["Date"] = format_datetime(now())
@@ -123,4 +97,19 @@ def draft_bytes(message: EmailMessage) -> bytes:
     """The message with the header that makes mail programs open it for editing."""
     draft = copy.deepcopy(message)
     draft["X-Unsent"] = "1"
-    return draft.as_bytes()
+    return sealed_message(draft.as_bytes())
+
+
+def for_sending(message: EmailMessage) -> EmailMessage:
+    """A draft is repeatable. A message that is sent needs its real date and an id of its own (RFC 5322, 3.6)."""
+    sent = copy.deepcopy(message)
+    sent.replace_header("Date", format_datetime(datetime.now(UTC)))
+    sent.replace_header("Message-ID", f"<{uuid4().hex}@{message['From'].addresses[0].domain}>")
+    return sent
+
+
+def only_for(message: EmailMessage, addresses: Collection[str]) -> EmailMessage:
+    copied = copy.deepcopy(message)
+    for name in (name for name in RECIPIENTS if message[name]):
+        set_addresses(copied, name, [a for a in message[name].addresses if a.addr_spec in addresses])
+    return copied

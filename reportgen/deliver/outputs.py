@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
+from reportgen.deliver.ownership import cells_digest, sealed_pdf, sealed_text
 from reportgen.document.blocks import Document
 from reportgen.document.build import full_document
 from reportgen.errors import InputError
@@ -30,25 +31,30 @@ class Outputs:
 def _html(outputs: Outputs, path: Path) -> Files:
     from reportgen.render.html import render_html
 
-    return {path: render_html(outputs.document, outputs.house).encode()}
+    return {path: sealed_text(render_html(outputs.document, outputs.house).encode())}
 
 
 def _notebook(outputs: Outputs, path: Path) -> Files:
+    import nbformat
+
     from reportgen.render.notebook import render_notebook
 
-    return {path: render_notebook(outputs.document, outputs.results, outputs.house).encode()}
+    notebook = render_notebook(outputs.document, outputs.results, outputs.house)
+    notebook.metadata["reportgen"] = {"sha256": cells_digest(notebook.cells)}
+    return {path: f"{nbformat.writes(notebook)}\n".encode()}
 
 
 def _markdown(outputs: Outputs, path: Path) -> Files:
     from reportgen.render.markdown import render_markdown
 
-    return render_markdown(outputs.document, path, outputs.house)
+    files = render_markdown(outputs.document, path, outputs.house)
+    return files | {path: sealed_text(files[path])}
 
 
 def _pdf(outputs: Outputs, path: Path) -> Files:
     from reportgen.render.pdf import render_pdf
 
-    return {path: render_pdf(outputs.document, outputs.results.created, outputs.house)}
+    return {path: sealed_pdf(render_pdf(outputs.document, outputs.results.created, outputs.house))}
 
 
 def _email(outputs: Outputs, path: Path) -> Files:

@@ -5,15 +5,25 @@ import re
 import smtplib
 import ssl
 import sys
-from contextlib import closing, suppress
+from collections.abc import Collection
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from email.message import EmailMessage
 from getpass import getpass
 
+from reportgen.deliver.addresses import recipients
 from reportgen.errors import DeliveryError, InputError
 from reportgen.text import printable
 
 IMPLICIT_TLS_PORT, SUBMISSION_PORT = 465, 587
+
+
+class SendError(DeliveryError):
+    """`refused` lists the recipients that were left out, if the others did get the message."""
+
+    def __init__(self, message: str, refused: Collection[str] = ()) -> None:
+        super().__init__(message)
+        self.refused = refused
 
 
 @dataclass(frozen=True)
@@ -66,32 +76,61 @@ def _password(user: str) -> str:
 
 
 def send(message: EmailMessage, server: Server) -> None:
-    """Raises DeliveryError unless the server accepts the message for every recipient."""
-    try:
-        with closing(_connect(server)) as session:
-            if server.tls == "starttls":
-                session.starttls(context=server.context)
-            if server.user:
-                session.login(server.user, server.password)
-            refused = session.send_message(message)
-            # The message is accepted by now, whatever becomes of the goodbye.
-            with suppress(OSError):
-                session.quit()
-    except smtplib.SMTPRecipientsRefused as error:
-        raise DeliveryError(f"Nothing was sent. The server refused {_refusals(error.recipients)}.") from None
-    except (OSError, UnicodeError) as error:
-        raise DeliveryError(f"Sending through {server.host}:{server.port} failed: {_cause(error)}.") from None
+    """Raises SendError unless the server accepts the message for every recipient."""
+    sender, everyone, where = message["From"].addresses[0], recipients(message), f"{server.host}:{server.port}"
+    del message["Bcc"]
+    with ExitStack() as cleanup:
+        try:
+            session = _connect(server, sender.domain)
+            cleanup.callback(_hang_up, session)
+            refused = _announce(session, server, sender.addr_spec, everyone)
+        except (OSError, UnicodeError) as error:
+            raise SendError(f"Nothing was sent. Sending through {where} failed: {_cause(error)}.") from None
+        if len(refused) == len(everyone):
+            raise SendError(f"Nothing was sent. The server refused {_refusals(refused)}.")
+        try:
+            code, reply = session.data(message.as_bytes())
+        except smtplib.SMTPDataError as error:
+            raise SendError(f"Nothing was sent. {where} refused the message: {_cause(error)}.") from None
+        except OSError as error:
+            raise SendError(
+                f"{where} was given the message, but did not confirm it: {_cause(error)}. It may have been delivered, "
+                "so ask a recipient before you send it again."
+            ) from None
+        if code // 100 != 2:
+            raise SendError(f"Nothing was sent. {where} refused the message: it answered {_reply(code, reply)}.")
     if refused:
-        raise DeliveryError(
-            f"The server refused {_refusals(refused)}. It accepted the message for the other recipients."
-        )
+        accepted = ", ".join(address for address in everyone if address not in refused)
+        raise SendError(f"Sent to {accepted}. The server refused {_refusals(refused)}.", refused)
 
 
-def _connect(server: Server) -> smtplib.SMTP:
-    # A fixed greeting keeps this machine's name out of the message's headers.
+def _connect(server: Server, domain: str) -> smtplib.SMTP:
+    # The sender's domain keeps this machine's name out of the headers. Some relays turn away 'localhost'.
+    name = domain if "." in domain else "[127.0.0.1]"
     if server.tls == "implicit":
-        return smtplib.SMTP_SSL(server.host, server.port, "localhost", timeout=server.timeout, context=server.context)
-    return smtplib.SMTP(server.host, server.port, "localhost", timeout=server.timeout)
+        return smtplib.SMTP_SSL(server.host, server.port, name, timeout=server.timeout, context=server.context)
+    return smtplib.SMTP(server.host, server.port, name, timeout=server.timeout)
+
+
+def _announce(session: smtplib.SMTP, server: Server, sender: str, everyone: list[str]) -> dict[str, tuple[int, bytes]]:
+    """All that comes before the message itself. Returns the recipients that were refused."""
+    if server.tls == "starttls":
+        session.starttls(context=server.context)
+    if server.user:
+        session.login(server.user, server.password)
+    session.ehlo_or_helo_if_needed()
+    code, reply = session.mail(sender)
+    if code // 100 != 2:
+        raise smtplib.SMTPSenderRefused(code, reply, sender)
+    return {address: answer for address in everyone if (answer := session.rcpt(address))[0] // 100 != 2}
+
+
+def _hang_up(session: smtplib.SMTP) -> None:
+    """The outcome is settled, whatever becomes of the goodbye, so its answer is not awaited."""
+    with suppress(OSError):
+        session.putcmd("quit")
+    with suppress(OSError):
+        session.close()
 
 
 def _reply(code: int, text: bytes | str) -> str:

@@ -2,11 +2,13 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from reportgen.errors import DeliveryError, InputError
+
+LONGEST_WAIT = 120
 
 
 def refuse_to_replace(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
@@ -15,6 +17,25 @@ def refuse_to_replace(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
         for path in existing:
             if source.exists() and path.samefile(source):
                 raise InputError(f"{path} is an input of this audit. Choose another name with -o.")
+
+
+@contextmanager
+def one_writer(path: Path) -> Iterator[None]:
+    """Other runs wait, since each reads the file, changes it and writes it back."""
+    from filelock import SoftFileLock, Timeout
+
+    target = path.resolve()
+    lock = SoftFileLock(target.with_name(f".{target.name}.lock"), timeout=LONGEST_WAIT)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise DeliveryError(f"Another run is writing {path}. If none is, delete {lock.lock_file}.") from None
+    except OSError as error:
+        raise DeliveryError(f"Cannot write {path}: {error.strerror or error}.") from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def write_files(contents: Mapping[Path, bytes]) -> None:

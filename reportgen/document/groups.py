@@ -18,8 +18,8 @@ from reportgen.findings.phrases import UNDEFINED
 from reportgen.metrics import catalog
 from reportgen.metrics.expression import Scope, Symbol
 from reportgen.metrics.gaps import FEWEST_ROWS_FOR_A_RATE
-from reportgen.options import Options
-from reportgen.results import Gap, Group
+from reportgen.options import FEWEST_NAMED, Options
+from reportgen.results import POOLED, Gap, Group
 from reportgen.rounding import counted, percent
 from reportgen.text import capital, label, listing, printable
 
@@ -73,15 +73,19 @@ def _introduction(d: Diagnosis) -> str:
                 f"No gap is larger than chance explains, {allowance}. The intervals show how large a gap could still "
                 "be hiding."
             )
+    pooling = f" Groups of fewer than {min(smallest, FEWEST_NAMED)} rows are pooled and not named, for privacy."
     return (
         f"{outcome} Groups of fewer than {smallest:,} rows are not compared, nor rates that rest on fewer than "
-        f"{min(smallest, FEWEST_ROWS_FOR_A_RATE)}. These figures describe differences. "
+        f"{min(smallest, FEWEST_ROWS_FOR_A_RATE)}.{pooling * any(map(_is_pool, d.model.groups))} "
+        "These figures describe differences. "
         "They do not show why they arise, or that the model is fair or lawful."
     )
 
 
 def _plain_values(by: dict[str, str]) -> str:
     """A bare number would say nothing, so it keeps its column's name."""
+    if POOLED in by.values():
+        return POOLED
     return " · ".join(
         f"{column} {value}" if value[:1].isdigit() and " " not in value else value for column, value in by.items()
     )
@@ -92,7 +96,11 @@ def _values(by: dict[str, str]) -> str:
 
 
 def _name(group: Group) -> Cell:
-    return Cell(_values(group.by), "too small to judge" * group.too_small)
+    return Cell(_values(group.by), "pooled, not judged" if _is_pool(group) else "too small to judge" * group.too_small)
+
+
+def _is_pool(group: Group) -> bool:
+    return POOLED in group.by.values()
 
 
 def _partition(d: Diagnosis, groups: list[Group], gaps: list[Gap], unfolded: bool) -> list[Block]:

@@ -1,10 +1,10 @@
 """What was read and how it was measured: enough to repeat the audit."""
 
 import json
-import shlex
 from typing import Any
 
 from reportgen.document.blocks import Block, Bullets, Code, Fold, Heading, Paragraph
+from reportgen.errors import shell_word
 from reportgen.findings.diagnosis import Diagnosis
 from reportgen.metrics.proportions import EXACT_BELOW
 from reportgen.options import flag_name
@@ -16,7 +16,7 @@ MOST_INPUTS = 5
 
 
 def command_line(results: Results) -> str:
-    """The audit as a shell command. Every word is quoted, so that users' text stays text."""
+    """The audit as a shell command. Users' text stays text, and the command is the same on every system."""
     source = results.source
     names = [entry.name for entry in source.inputs if entry.role == "predictions"]
     names = ["-" if name == "standard input" else f"./{name}" if name.startswith("-") else name for name in names]
@@ -32,7 +32,7 @@ def command_line(results: Results) -> str:
                 if text.startswith("-")
                 else [flag_name(name), text]
             )
-    return shlex.join(map(printable, words))
+    return " ".join(shell_word(printable(word), windows=False) for word in words)
 
 
 def _option_texts(name: str, value: Any) -> list[str | None]:

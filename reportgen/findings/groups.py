@@ -3,7 +3,7 @@
 from reportgen.findings.diagnosis import Diagnosis
 from reportgen.findings.phrases import be, class_name
 from reportgen.findings.rule import Found, Rule, finding
-from reportgen.results import Estimate, Gap, Group, ModelResult
+from reportgen.results import POOLED, Estimate, Gap, Group, ModelResult
 from reportgen.rounding import percent
 from reportgen.text import capital, group_name
 
@@ -55,13 +55,17 @@ def gaps(d: Diagnosis) -> Found:
 
 
 def small_groups(d: Diagnosis) -> Found:
-    if small := sum(group.too_small for group in d.model.groups):
+    named = [group for group in d.model.groups if POOLED not in group.by.values()]
+    small, pooled = sum(group.too_small for group in named), len(named) < len(d.model.groups)
+    if small:
         yield finding(
             "small-groups",
             "note",
-            f"{small:,} of the {len(d.model.groups):,} groups {be(small)} too small to judge, so a gap there would go "
-            "unseen.",
+            f"{small:,} of the {len(named):,} {'named ' * pooled}groups {be(small)} too small to judge,",
+            f"{'as are the tiny ones that were pooled, ' * pooled}so a gap there would go unseen.",
         )
+    elif pooled:
+        yield finding("small-groups", "note", "Tiny groups were pooled and not judged, so a gap there would go unseen.")
 
 
 RULES: list[Rule] = [gaps, small_groups]

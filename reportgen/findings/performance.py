@@ -162,10 +162,12 @@ def classes_without_truth(d: Diagnosis) -> Found:
 
 def unanswered(d: Diagnosis) -> Found:
     if d.unanswered:
+        invalid = d.model.invalid_answers
         yield finding(
             "missing-predictions",
             "warning",
-            f"{capital(d.say.rows(d.unanswered))} of {amount(d.total)} {have(d.unanswered)} no prediction.",
+            f"{capital(d.say.rows(d.unanswered))} of {amount(d.total)} {have(d.unanswered)} no",
+            f"valid prediction: in {counted(invalid, 'row')} the answer is free text." if invalid else "prediction.",
             "Each counts as wrong: a miss for whatever is true, and no false alarm.",
         )
 

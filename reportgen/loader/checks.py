@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from reportgen.errors import InputError, quoted
+from reportgen.errors import InputError, quoted, shell_word
 from reportgen.loader.fields import Field
 from reportgen.loader.numbers import rough_numbers
 
@@ -45,7 +45,8 @@ def too_many_group_values(field: Field) -> InputError:
     name = field.columns[0]
     return InputError(
         f"Found more than {MOST_GROUP_VALUES:,} values in the group {field}, which is the limit. "
-        f"Bin numbers with --cut {name}=X,Y."
+        f"If it is an id, give --cluster {shell_word(name)} in place of --by. "
+        f"Bin numbers with --cut {shell_word(f'{name}=X,Y')}."
     )
 
 

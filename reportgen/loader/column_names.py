@@ -157,6 +157,15 @@ def is_id(name: str) -> bool:
     return meaning(name) is None and (parts[-1:] in (("id",), ("ids",)) or name_key(name) in usual)
 
 
+def names_people(name: str) -> bool:
+    """Whether a column's name says that each value is a person."""
+    people = "patient|person|participant|respondent|user|customer|client|student|employee"
+    return (
+        re.fullmatch(f"(?:{people})(?:id|no|number|name|key)?|subject(?:id|no)|mrn|ssn|email", name_key(name))
+        is not None
+    )
+
+
 def says_count(name: str) -> bool:
     """The names of a count that no feature has."""
     return re.fullmatch(r"counts?(of\w+|star|\d)?|n|nrows|rows?count|freq|frequency|cnt", name_key(name)) is not None

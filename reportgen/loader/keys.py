@@ -5,7 +5,7 @@ from itertools import product
 
 import polars as pl
 
-from reportgen.errors import InputError, quoted
+from reportgen.errors import InputError, quoted, shell_word
 from reportgen.loader.column_names import is_id, is_index, meaning
 from reportgen.loader.numbers import rough_numbers
 from reportgen.loader.table import Table
@@ -78,7 +78,7 @@ def refuse_another_order(first: Table, left: list[pl.Series], second: Table, rig
         ):
             continue
         ids, others = tidy_ids(own), tidy_ids(other)
-        fix = f"Join them with --id {own.name!r}"
+        fix = f"Join them with --id {shell_word(own.name)}"
         if not same_id and not matches and not ids.head(100).is_in(others.implode()).any():
             ids, others = _stems(ids), _stems(others)
             fix = "Write the ids alike in both, and join them with --id"

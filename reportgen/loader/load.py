@@ -1,7 +1,7 @@
 """The loader's entry point: from whatever the user has to Predictions and an account of the reading."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any
 from reportgen.errors import InputError
 from reportgen.files import is_file
 from reportgen.loader.applicable import check_layout, check_options, check_scores_used
+from reportgen.loader.fields import Layout
 from reportgen.loader.frames import NAME, frame_grid
 from reportgen.loader.gather import Gathered
 from reportgen.loader.layout import find_layout
@@ -23,10 +24,13 @@ from reportgen.loader.reading import show_columns
 from reportgen.loader.rows import Rows
 from reportgen.loader.single_label import SingleLabel
 from reportgen.loader.sources import Sources
+from reportgen.loader.spelling import rewrite
 from reportgen.loader.table import FrameTable, Table
 from reportgen.loader.task import holds_sets
-from reportgen.options import FILE_OPTIONS, Options, parse_options
+from reportgen.loader.values import tidy
+from reportgen.options import Options, UnguardedOptions, parse_options
 from reportgen.predictions import Predictions
+from reportgen.replay import Replay
 from reportgen.results import Input, Source
 
 
@@ -36,6 +40,7 @@ class Loaded:
     options: Options
     source: Source
     paths: list[Path]
+    hints: list[str]
 
 
 def load_predictions(
@@ -44,7 +49,7 @@ def load_predictions(
     given: Mapping[str, Any],
     compare: bool,
     progress: Progress,
-    truth_files: Sequence[Path],
+    replay: Replay,
 ) -> Loaded:
     """`data` is a path, several paths, a frame or the true labels. With `compare`, each path is one model."""
     given = {name: value for name, value in given.items() if value is not None}
@@ -54,10 +59,12 @@ def load_predictions(
         table, given = memory_table(data, predicted, given)
         tables = [table]
     options, log = parse_options(given), Log(progress)
-    check_options(options)
+    options = options if replay.is_guarded else UnguardedOptions(**vars(options))
+    if replay.checks_options:
+        check_options(options)
     tables = [with_lists_spread(table, options) for table in tables]
     with ExitStack() as cleanup:
-        sources = Sources(options, log, cleanup)
+        sources = Sources(options, log, cleanup, replay.names)
         reading = options
         declared: list[str] = []
         if options.matrix:
@@ -73,10 +80,14 @@ def load_predictions(
             tables = [
                 sources.table(group, "predictions") for group in ([[path] for path in paths] if compare else [paths])
             ]
-        truth_paths = [Path(options.truth_file)] if options.truth_file else list(truth_files)
+        truth_paths = [Path(options.truth_file)] if options.truth_file else list(replay.truth_files)
         truth_table = sources.table(truth_paths, "truth_file") if truth_paths else None
-        predictions = _read(tables, truth_table, sources, reading, declared, log)
-        check_scores_used(options, predictions)
+        layout = find_layout(tables, truth_table, reading, log, sources.table)
+        if replay.checks_options:
+            check_layout(reading, layout, log.applied)
+        predictions = _read(layout, sources, reading, declared, log)
+        if replay.checks_options:
+            check_scores_used(options, predictions)
         inputs = sources.inputs()
     if paths is None:
         inputs.insert(0, Input("memory", "data in memory", fingerprint(predictions)))
@@ -84,14 +95,14 @@ def load_predictions(
     source = Source(
         "compare" if compare else "audit",
         inputs,
-        _saved(options),
+        _saved(options, inputs, log.concealed),
         rows_read,
         dict(log.left_out),
         log.notes,
         log.reading_line(),
     )
     others = [Path(path).absolute() for path in (options.notes, given.get("config")) if path]
-    return Loaded(predictions, options, source, sources.paths + others)
+    return Loaded(predictions, options, source, sources.paths + others, log.hints)
 
 
 def _paths(data: Any, predicted: Any, given: Mapping[str, Any]) -> list[Path] | None:
@@ -106,16 +117,7 @@ def _paths(data: Any, predicted: Any, given: Mapping[str, Any]) -> list[Path] | 
     return [Path(item) for item in data] if all(isinstance(item, str | os.PathLike) for item in data) else None
 
 
-def _read(
-    tables: list[Table],
-    truth_table: Table | None,
-    sources: Sources,
-    options: Options,
-    declared: list[str],
-    log: Log,
-) -> Predictions:
-    layout = find_layout(tables, truth_table, options, log, sources.table)
-    check_layout(options, layout, log.applied)
+def _read(layout: Layout, sources: Sources, options: Options, declared: list[str], log: Log) -> Predictions:
     if not options.matrix:
         show_columns(layout, log)
     gathered = Gathered(layout, log, options.multilabel)
@@ -133,13 +135,21 @@ def _read(
     return SingleLabel(rows, declared or list(layout.truth.names)).predictions()
 
 
-def _saved(options: Options) -> dict[str, Any]:
-    """The options as the report shows them: a file by its base name, never with its folder."""
-    saved = options.changed()
-    saved.pop("templates", None)
-    for name in FILE_OPTIONS:
-        if isinstance(saved.get(name), str):
-            saved[name] = Path(saved[name]).name
-    if "proba" in saved:
-        saved["proba"] = [Path(spec).name if is_file(spec) else spec for spec in saved["proba"]]
-    return saved
+def _saved(options: Options, inputs: list[Input], concealed: Mapping[str, str]) -> dict[str, Any]:
+    """The options as the report shows them: files by their base names, and no folder or stray answer."""
+    names = {role: [entry.name for entry in inputs if entry.role == role] for role in ("truth_file", "proba", "names")}
+    arrays, rules = iter(names["proba"]), map(rewrite, options.map)
+    shown = replace(
+        options,
+        truth_file="FOLDER" if len(names["truth_file"]) > 1 else next(iter(names["truth_file"]), None),
+        proba=tuple(next(arrays, Path(spec).name) if is_file(spec) else spec for spec in options.proba),
+        names=names["names"][0] if names["names"] else options.names,
+        notes=options.notes and Path(options.notes).name,
+        templates=None,
+        map=tuple(
+            f"{concealed[old]}={new}" if old in concealed else rule
+            for rule, (old, new) in zip(options.map, rules, strict=True)
+        ),
+        missing=tuple(concealed.get(tidy(text), text) for text in options.missing),
+    )
+    return shown.changed()

@@ -22,6 +22,10 @@ class Log:
     reading: dict[str, list[str]] = field(default_factory=dict)
     # The options that a reader had a use for.
     applied: set[str] = field(default_factory=set)
+    # For the terminal alone, so these may quote the input.
+    hints: list[str] = field(default_factory=list)
+    # Free text in an option, and what stands for it in the results.
+    concealed: dict[str, str] = field(default_factory=dict)
 
     def note(self, text: str) -> None:
         if text not in self.notes:

@@ -11,6 +11,7 @@ from reportgen.loader.binding import bind
 from reportgen.loader.classes import ordered_classes, refuse_continuous, refuse_mismatch
 from reportgen.loader.fields import Field, ModelFields
 from reportgen.loader.given_scores import Bound, GivenScores
+from reportgen.loader.invalid_answers import report_invalid
 from reportgen.loader.rows import Rows
 from reportgen.loader.set_text import find_delimiter, members
 from reportgen.loader.spelling import Spelling, spelling_key
@@ -28,6 +29,8 @@ class MultiLabel:
         if self.options.ordinal or self.options.positive:
             raise InputError("--ordinal and --positive need one class a row, but these rows hold sets of labels.")
         self.truth_field = field = rows.layout.truth
+        self.invalid: dict[Field | None, float] = {}
+        self.invalid_rows: dict[Field, Bools] = {}
         fields = [field, *(model.labels for model in rows.layout.models if model.labels)]
         self.delimiter = find_delimiter(pl.concat([rows.values(part) for part in fields]), self.options)
         self.log.note(
@@ -66,6 +69,14 @@ class MultiLabel:
     def _predicted(self, field: Field) -> Sets:
         found = self._members(field)
         texts = dict(found["text"].value_counts().iter_rows())
+        if not field.names and (invalid := self.spelling.invalid_answers(texts)):
+            # A comma cuts a sentence into pieces that look like labels, so the whole row is invalid.
+            sets = found.filter(pl.col("text").is_in(invalid))["set"].unique()
+            found, per_set = found.filter(~pl.col("set").is_in(sets.implode())), self.rows.per_value(field)
+            self.invalid_rows[field] = np.isin(self.rows.codes(field), sets)
+            self.invalid[field] = per_set[sets].sum()
+            report_invalid(min(invalid), self.invalid[field], per_set.sum(), field, self.log)
+            texts = dict(found["text"].value_counts().iter_rows())
         classes = self.spelling.predicted_classes(texts)
         if field.names and self.truth_field.names:
             if unknown := [
@@ -127,7 +138,8 @@ class MultiLabel:
         if fields.labels is None:
             return fields.scores is not None and np.isnan(self.rows.scores(fields.scores.field).max(axis=0))
         absent = self.rows.mask(fields.labels, self.rows.values(fields.labels).is_null().to_list())
-        return bool(fields.labels.names or self.options.id not in (None, NO_COLUMN)) and absent
+        absent &= bool(fields.labels.names or self.options.id not in (None, NO_COLUMN))
+        return absent | self.invalid_rows.get(fields.labels, False)
 
     def predictions(self) -> Predictions:
         layout = self.rows.layout
@@ -150,7 +162,7 @@ class MultiLabel:
                 classes = tuple(place.get(label, NO_PREDICTION) for label in bound.classes)
                 scores = Scores("classes", bound.values, classes, self.options.logits)
                 built[position] = replace(built[position], scores=scores)
-        return self.rows.finish(Predictions(labels, truth, built, sets=sets), self.spelling)
+        return self.rows.finish(Predictions(labels, truth, built, sets=sets), self.spelling, self.invalid)
 
 
 def _renamed(found: pl.DataFrame, names: dict[str, str | None]) -> pl.DataFrame:

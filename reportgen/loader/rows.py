@@ -1,6 +1,6 @@
 """The gathered rows as NumPy arrays, and what single-label and multi-label tasks do to them alike."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -99,12 +99,15 @@ class Rows:
     def names(self, labels: list[str], spelling: Spelling) -> dict[str, str]:
         return read_names(self.options.names, self.names_file, labels, spelling) if self.options.names else {}
 
-    def finish(self, predictions: Predictions, spelling: Spelling) -> Predictions:
-        """Add weights, groups, clusters and display names."""
+    def finish(
+        self, predictions: Predictions, spelling: Spelling, invalid: Mapping[Field | None, float]
+    ) -> Predictions:
+        """Add weights, groups, clusters, display names and the rows of `invalid` answers."""
         return replace(
             predictions,
             labels=display_names(predictions.labels, self.names(predictions.labels, spelling)),
             original_labels=predictions.labels,
+            invalid=tuple(round(invalid.get(model.labels, 0)) for model in self.layout.models),
             count=self.count,
             weight=self.weight,
             weight_squares=self.squares,

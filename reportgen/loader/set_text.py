@@ -72,7 +72,7 @@ def find_delimiter(values: pl.Series, options: Options) -> str | None:
         example = texts.filter(texts.str.contains(" "))[0]
         raise InputError(
             f"{example[:60]!r} may be one label or several. Add --delimiter space if it is several, or --delimiter "
-            "'|' if it is one."
+            '"|" if it is one.'
         )
     return apparent
 

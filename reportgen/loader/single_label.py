@@ -19,6 +19,7 @@ from reportgen.loader.classes import (
 )
 from reportgen.loader.fields import Field, ModelFields, ScoreField
 from reportgen.loader.given_scores import Bound, GivenScores, in_unit_range
+from reportgen.loader.invalid_answers import report_invalid
 from reportgen.loader.leaning import Side
 from reportgen.loader.rows import Rows
 from reportgen.loader.spelling import Spelling
@@ -30,6 +31,7 @@ class SingleLabel:
     def __init__(self, rows: Rows, declared: list[str]) -> None:
         self.rows, self.options, self.log = rows, rows.options, rows.log
         self.truth_field = field = rows.layout.truth
+        self.invalid: dict[Field | None, float] = {}
         drop_stray_rows(rows)
         if not self.options.labels:
             refuse_continuous(self._texts(field), field)
@@ -56,6 +58,10 @@ class SingleLabel:
             raise InputError(f"No row has a prediction in {field}. Name the right column with --pred.")
         if not self.options.labels:
             refuse_continuous(texts, field, self.spelling.classes)
+        if invalid := self.spelling.invalid_answers(texts):
+            example, given = max(sorted(invalid), key=texts.__getitem__), sum(texts.values())
+            self.invalid[field] = sum(map(texts.pop, invalid))
+            report_invalid(example, self.invalid[field], given, field, self.log)
         classes = self.spelling.predicted_classes(texts)
         if not self.options.labels:
             true = rows_by_class(self._texts(self.truth_field), self.spelling.true_class)
@@ -131,7 +137,7 @@ class SingleLabel:
             Model(fields.name, coded(side), bound and self._scores(bound, side, place, positive))
             for fields, (side, bound) in zip(rows.layout.models, models, strict=True)
         ]
-        return rows.finish(Predictions(labels, truth, built, positive), self.spelling)
+        return rows.finish(Predictions(labels, truth, built, positive), self.spelling, self.invalid)
 
     def _scores(self, bound: Bound, predicted: Side, place: dict[str, int], positive: int | None) -> Scores:
         logits, binned = self.options.logits, self.rows.binned_scores

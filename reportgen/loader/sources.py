@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
@@ -36,8 +37,8 @@ _STANDARD_INPUT_SUFFIXES = {
 class Sources:
     """Opens inputs, and hashes them in the background while they are read."""
 
-    def __init__(self, options: Options, log: Log, cleanup: ExitStack) -> None:
-        self.options, self.log, self.cleanup = options, log, cleanup
+    def __init__(self, options: Options, log: Log, cleanup: ExitStack, names: Mapping[Path, str]) -> None:
+        self.options, self.log, self.cleanup, self._names = options, log, cleanup, names
         self.paths: list[Path] = []
         self._hasher = ThreadPoolExecutor(1)
         cleanup.callback(self._hasher.shutdown, wait=False, cancel_futures=True)
@@ -48,7 +49,7 @@ class Sources:
 
     def register(self, given: Path, role: str) -> tuple[Path, str]:
         """A path that can be read more than once, and the name to show for it."""
-        path, name = given, given.name
+        path, name = given, self._names.get(given, given.name)
         with reading(given):
             if str(given) == "-":
                 path, name = self._spool(sys.stdin.buffer), "standard input"
@@ -77,7 +78,7 @@ class Sources:
             raise InputError("A file is named twice, so its rows would count twice. Name each file once.")
         for folder in filter(Path.is_dir, paths):
             if others := sum(file.is_file() for file in folder.rglob("*")) - len(found[folder]):
-                self.log.note(
+                self.log.hints.append(
                     f"{others} other file{'s' * (others > 1)} in the folder of shards "
                     f"{'were' if others > 1 else 'was'} not read."
                 )

@@ -8,6 +8,7 @@ from decimal import Decimal
 
 from reportgen.errors import InputError, quoted, suggestion
 from reportgen.loader.fields import Field
+from reportgen.loader.free_text import free_text_test, hashed, is_hashed
 from reportgen.loader.log import Log
 from reportgen.loader.values import NOT_AVAILABLE, YES_OR_NO, tidy
 from reportgen.options import Options
@@ -53,6 +54,7 @@ class Spelling:
         self._rewrites = dict(map(rewrite, options.map))
         self._loose_rewrites = {spelling_key(old): new for old, new in self._rewrites.items()}
         self._missing = {tidy(text) for text in options.missing}
+        self._has_hashes = any(map(is_hashed, (*self._rewrites, *self._missing)))
         self.listed = [tidy(label) for label in options.labels or ()]
         cleaned = self._cleaned(truth)
         rows: dict[str, float] = defaultdict(float)
@@ -79,13 +81,27 @@ class Spelling:
                 self._loose |= {word: known, digit: known}
         self.true_class = {text: self._exact.get(label or "") for text, label in cleaned.items()}
         self.ignored = {text for text, label in cleaned.items() if label in self._ignored}
+        self._is_free_text = free_text_test([*self.classes, *self.listed])
+        true_keys = {spelling_key(tidy(text)) for text in truth} if self._rewrites or self._missing else set()
+        for text in (*self._rewrites, *self._missing):
+            if self.is_invalid(text) and spelling_key(text) not in true_keys and not is_hashed(text):
+                log.concealed[text] = hashed(spelling_key(text))
         for old, new in self._rewrites.items():
-            log.note(f"The label {old!r} was read as {new!r}.")
+            is_concealed = old in log.concealed or is_hashed(old)
+            log.note(f"{'An answer in free text' if is_concealed else f'The label {old!r}'} was read as {new!r}.")
+
+    def is_invalid(self, label: str) -> bool:
+        """Whether a prediction is free text, and no class."""
+        is_known = label in self._exact or spelling_key(label) in self._loose or as_number(label) is not None
+        return self.options.is_guarded and not is_known and self._is_free_text(label)
 
     def _cleaned(self, texts: Iterable[str]) -> dict[str, str | None]:
         labels = {text: tidy(text) for text in texts}
         if all(_WHOLE_WITH_COMMA.fullmatch(label) or not label for label in labels.values()):
             labels = {text: label.partition(",")[0] for text, label in labels.items()}
+        for text, label in labels.items() if self._has_hashes else ():
+            if (digest := hashed(spelling_key(label))) in self._rewrites or digest in self._missing:
+                labels[text] = digest
         if self._rewrites:
             for text, label in labels.items():
                 loose = (
@@ -141,6 +157,9 @@ class Spelling:
         """The true or listed class that a text spells, if any."""
         label = self._cleaned([text])[text] or ""
         return self._exact.get(label) or (label if label in self.listed else self._loose.get(spelling_key(label)))
+
+    def invalid_answers(self, texts: Iterable[str]) -> list[str]:
+        return [text for text, label in self._cleaned(texts).items() if label and self.is_invalid(label)]
 
     def predicted_classes(self, texts: Iterable[str]) -> dict[str, str | None]:
         classes: dict[str, str | None] = {}

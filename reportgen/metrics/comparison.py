@@ -10,7 +10,7 @@ from reportgen.metrics.catalog import F1
 from reportgen.metrics.estimates import estimate
 from reportgen.metrics.expression import Scope
 from reportgen.metrics.gaps import corrected
-from reportgen.metrics.groups import GroupCells
+from reportgen.metrics.groups import GroupCells, is_judged
 from reportgen.metrics.jackknife import Spread, mean_influence, shifted_classes
 from reportgen.metrics.model import ModelMetrics
 from reportgen.metrics.sample import OUTCOMES, Entries, Sample, Units, rows_right
@@ -50,7 +50,7 @@ def compare(
         low, high = spreads[judged_by].limits(corrected(level, pairs), DIFFERENCES)
         verdict = "better" if low > 0 else "worse" if high < 0 else verdict
     fixed, broken = (round(first.count[x.right & ~y.right].sum()) for x, y in ((second, first), (first, second)))
-    groups = [(by, rows) for partition in partitions for by, rows in partition if rows.n >= smallest_group]
+    groups = [(by, rows) for partition in partitions for by, rows in partition if is_judged(by, rows, smallest_group)]
     by_group = Spread.stack([_accuracy_difference(rows, a.index, b.index) for _, rows in groups])
     return Comparison(
         a=cells.models[a.index].name,

@@ -27,6 +27,7 @@ class ModelMetrics:
         asked: Sequence[str] = (),
     ) -> None:
         self.index, self.options, self.asked = index, options, asked
+        self.invalid = predictions.invalid[index] if predictions.invalid else 0
         self.counts = CountMetrics(Sample(cells, index), level)
         self.scores = None
         if predictions.models[index].scores is not None:
@@ -59,4 +60,5 @@ class ModelMetrics:
             scores=self.scores.result() if self.scores else None,
             overlaps=label_sets.overlaps(sample, counts.whole) if sample.multilabel else [],
             swaps=label_sets.swaps(sample, counts.whole) if sample.multilabel else [],
+            invalid_answers=self.invalid,
         )

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from reportgen.errors import InputError, quoted, suggestion
 from reportgen.metrics import catalog
-from reportgen.results import Estimate, Group, ModelResult, Requirement
+from reportgen.results import POOLED, Estimate, Group, ModelResult, Requirement
 
 _RULE = re.compile(
     r"\s*(?P<metric>[A-Za-z][\w. -]*?)\s*(?:\[(?P<label>.+?)\])?\s*(?:@(?P<group>.+?))?\s*"
@@ -142,4 +142,8 @@ def _groups(rule: Rule, model: ModelResult) -> list[Group]:
     if not named and not members:
         known = dict.fromkeys([*(column for _, column, _ in singles), *(f"{c}={v}" for _, c, v in singles)])
         raise InputError(f"--require {rule.text!r}: there is no group {wanted!r}. Use * or one of {quoted(known)}.")
+    if not named and all(POOLED in group.by.values() for group in members):
+        raise InputError(
+            f"--require {rule.text!r}: every group is too small to be named. Lower --min-group to judge them."
+        )
     return named or members

@@ -32,8 +32,14 @@ def _table_row(cells: list[Cell], table: Table) -> Markup:
 
 
 def _mathml(formula: Formula) -> Markup:
-    steps = "".join(f"<mrow>{step}</mrow>" for step in MATHML.steps(formula))
-    return Markup(f'<math displaystyle="true" alttext="{escape("".join(PLAIN.steps(formula)))}">{steps}</math>')
+    """Each step is an element of its own, since only Chromium would wrap the lines inside one."""
+    steps = zip(MATHML.steps(formula), PLAIN.steps(formula), strict=True)
+    return Markup(
+        "".join(
+            f'<span><math displaystyle="true" alttext="{escape(words.strip())}"><mrow>{step}</mrow></math></span>'
+            for step, words in steps
+        )
+    )
 
 
 def _page_templates(house: Path | None) -> Templates:

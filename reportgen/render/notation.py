@@ -89,7 +89,9 @@ MATHML = Notation(
     number="<mn>{}</mn>".format,
     name=lambda name: f"<mtext>{name}</mtext>" if " " in name else f"<mi>{name}</mi>",
     subscript="<msub>{}{}</msub>",
-    operators=_infix("{}<mo>?</mo>{}"),
+    # A step starts with its relation, which would be spaced as a prefix.
+    operators=_infix("{}<mo>?</mo>{}")
+    | {sign: f'{{}}<mo lspace="0.5em" rspace="0.5em">{sign}</mo>{{}}' for sign in "=≈"},
     brackets='<mrow><mo stretchy="false">(</mo>{}<mo stretchy="false">)</mo></mrow>',
     square="<msup>{}<mn>2</mn></msup>",
     root="<msqrt>{}</msqrt>",

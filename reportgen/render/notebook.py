@@ -5,7 +5,6 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-import nbformat
 from nbformat import v4
 
 from reportgen.document.blocks import Block, Document, Figure, Heatmap, Paragraph, Section
@@ -87,7 +86,7 @@ def _scope_of_check(results: Results) -> list[Block]:
     ]
 
 
-def render_notebook(document: Document, results: Results, house: Path | None = None) -> str:
+def render_notebook(document: Document, results: Results, house: Path | None = None) -> Any:
     cells = _Cells(house)
     cells.text(cells.writer.fill("report.md.j2", document=document, sections=[]))
     for section in document.sections:
@@ -96,9 +95,8 @@ def render_notebook(document: Document, results: Results, house: Path | None = N
     for cell in Checks(results).cells():
         cells.code(cell)
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    notebook = v4.new_notebook(
+    return v4.new_notebook(
         cells=cells.cells,
         nbformat_minor=5,
         metadata={"kernelspec": kernel, "language_info": {"name": "python"}},
     )
-    return nbformat.writes(notebook) + "\n"

@@ -1,0 +1,67 @@
+"""Naming every place in which two results differ."""
+
+import math
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from reportgen.results import Results
+from reportgen.text import printable
+
+# Machines round differently, and a difference of equal figures is zero only to within the second.
+_RELATIVE, _ABSOLUTE = 1e-9, 1e-12
+FIGURES = ("task", "n", "labels", "positive", "sampling", "models", "comparisons", "requirements")
+
+
+def as_data(results: Results) -> dict[str, Any]:
+    return msgspec.json.decode(msgspec.json.encode(results))
+
+
+def differences(saved: dict[str, Any], fresh: dict[str, Any], only_saved: bool = False) -> list[str]:
+    """The overall values come first, since a reader sees only a few. `only_saved` lets `fresh` hold more."""
+    return sorted(
+        _walk(saved, fresh, "", only_saved),
+        key=lambda line: (".classes" in line or ".groups" in line, ".metrics." not in line, ".value" not in line),
+    )
+
+
+def figure_differences(saved: Results, fresh: Results) -> list[str]:
+    old, new = ({key: content[key] for key in FIGURES} for content in map(as_data, (saved, fresh)))
+    return differences(old, new)
+
+
+def _walk(old: Any, new: Any, path: str, only_saved: bool) -> Iterator[str]:
+    if path == "findings" and (old_ids := [f["id"] for f in old]) != (new_ids := [f["id"] for f in new]):
+        yield f"findings: saved {printable(', '.join(old_ids)) or 'none'}, recomputed {', '.join(new_ids) or 'none'}"
+    elif isinstance(old, dict) and isinstance(new, dict):
+        # A report lists classes and columns in the order in which they are saved.
+        if not only_saved and old.keys() == new.keys() and list(old) != list(new) and path != "source.options":
+            yield f"{path}: the entries are in another order"
+        for key in old if only_saved else old | new:
+            if not (only_saved and key == "scores" and old[key] is None):
+                inner = f"{path}.{printable(key)}".lstrip(".")
+                yield from _walk(old.get(key, _ABSENT), new.get(key, _ABSENT), inner, only_saved)
+    elif isinstance(old, list) and isinstance(new, list):
+        if len(old) != len(new):
+            yield f"{path}: saved {len(old):,} entries, recomputed {len(new):,}"
+            return
+        for position, (own, other) in enumerate(zip(old, new, strict=True)):
+            yield from _walk(own, other, f"{path}[{position}]", only_saved)
+    elif isinstance(old, int | float) and isinstance(new, int | float):
+        relative, absolute = 0 if isinstance(old + new, int) else _RELATIVE, 0 if path.endswith("_p") else _ABSOLUTE
+        if not math.isclose(old, new, rel_tol=relative, abs_tol=absolute):
+            yield f"{path}: saved {old:.10g}, recomputed {new:.10g}"
+    elif old != new:
+        same = len(os.path.commonprefix([old, new])) if isinstance(old, str) and isinstance(new, str) else 0  # noqa: RUF071
+        old, new = (f"…{text[same - 20 :]}" if same > 40 else text for text in (old, new))
+        yield f"{path}: saved {old!r:.70}, recomputed {new!r:.70}"
+
+
+class _Absent:
+    def __repr__(self) -> str:
+        return "nothing"
+
+
+_ABSENT = _Absent()

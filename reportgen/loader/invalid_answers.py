@@ -1,0 +1,17 @@
+"""What the user is told of predictions that are free text."""
+
+from reportgen.errors import InputError, quoted, shell_word
+from reportgen.loader.fields import Field
+from reportgen.loader.log import Log
+
+_LONGEST_SUGGESTED = 200
+
+
+def report_invalid(example: str, rows: float, all_rows: float, field: Field, log: Log) -> None:
+    is_typable = len(example) <= _LONGEST_SUGGESTED and example.isprintable()
+    rule = shell_word(f"{example if is_typable else 'ANSWER'}=LABEL")
+    fix = f"If it means a class, add --map {rule}. If it is a class, list every class with --labels."
+    if rows == all_rows:
+        raise InputError(f"Every prediction in {field} is free text, such as {quoted([example])}, and no class. {fix}")
+    log.note(f"Free text in {field} is no class. It counts as wrong, and is not quoted. Rows: {rows:,.0f}.")
+    log.hints.append(f"One invalid answer, which no saved output quotes, is {quoted([example])}. {fix}")

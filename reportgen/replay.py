@@ -1,0 +1,20 @@
+"""What an audit needs, beyond its saved options, to be repeated to the letter."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Replay:
+    """`truth_files` and `notes` stand in for the options that name files. `names` are those that the files had."""
+
+    truth_files: Sequence[Path] = ()
+    names: Mapping[Path, str] = field(default_factory=dict)
+    notes: str | None = None
+    # An earlier release kept stray answers and tiny groups, and let options pass that did nothing.
+    is_guarded: bool = True
+    checks_options: bool = True
+
+
+FIRST_RUN = Replay()
