@@ -208,3 +208,8 @@ def test_small_counts_add_up_by_chance():
 
 def test_a_summary_beside_the_rows_is_no_count():
     assert audit_text("actual,predicted,metric,count\n1,0,TP,20\n0,0,FP,0\n" + "1,1,,\n" * 20).results.n == 22
+
+
+@pytest.mark.parametrize("space", [" ", "\u00a0", "\u202f"])
+def test_thousands_spaces_in_a_matrix(space):
+    assert audit_text(f",a,b\na,1{space}500,30\nb,70,2{space}400\n", matrix=True).results.n == 4000

@@ -406,3 +406,8 @@ def test_an_empty_shard_is_skipped():
     write("out/part-0.csv", "")
     save(FRAME, "out/part-1.csv")
     MODEL.check(reportgen.audit("out"))
+
+
+def test_a_closing_full_stop_is_spelling():
+    assert confusion(reportgen.audit(["yes", "no"], ["Yes.", "no"])) == {("yes", "yes"): 1, ("no", "no"): 1}
+    refused("--spelling", reportgen.audit, ["yes", "yes.", "no"], ["yes", "yes", "no"])

@@ -163,11 +163,12 @@ def classes_without_truth(d: Diagnosis) -> Found:
 def unanswered(d: Diagnosis) -> Found:
     if d.unanswered:
         invalid = d.model.invalid_answers
+        cause = "an answer in free text, which is no class" if invalid == d.unanswered else "no prediction"
+        among = f", counting {counted(invalid, 'answer')} in free text" * (0 < invalid != d.unanswered)
         yield finding(
             "missing-predictions",
             "warning",
-            f"{capital(d.say.rows(d.unanswered))} of {amount(d.total)} {have(d.unanswered)} no",
-            f"valid prediction: in {counted(invalid, 'row')} the answer is free text." if invalid else "prediction.",
+            f"{capital(d.say.rows(d.unanswered))} of {amount(d.total)} {have(d.unanswered)} {cause}{among}.",
             "Each counts as wrong: a miss for whatever is true, and no false alarm.",
         )
 

@@ -3,6 +3,7 @@
 from reportgen.errors import InputError, quoted, shell_word
 from reportgen.loader.fields import Field
 from reportgen.loader.log import Log
+from reportgen.rounding import counted
 
 _LONGEST_SUGGESTED = 200
 
@@ -13,5 +14,5 @@ def report_invalid(example: str, rows: float, all_rows: float, field: Field, log
     fix = f"If it means a class, add --map {rule}. If it is a class, list every class with --labels."
     if rows == all_rows:
         raise InputError(f"Every prediction in {field} is free text, such as {quoted([example])}, and no class. {fix}")
-    log.note(f"Free text in {field} is no class. It counts as wrong, and is not quoted. Rows: {rows:,.0f}.")
-    log.hints.append(f"One invalid answer, which no saved output quotes, is {quoted([example])}. {fix}")
+    log.note(f"Answers in free text, in {counted(round(rows), 'row')} of {field}, are not quoted.")
+    log.hints.append(f"An answer in free text, which no saved output quotes: {quoted([example])}\n{fix}")

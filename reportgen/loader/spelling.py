@@ -26,11 +26,11 @@ def as_number(label: str) -> Decimal | None:
 
 
 def spelling_key(label: str) -> str:
-    """What remains of a label without its letter case and its way of writing a number."""
+    """What remains of a label without its letter case, a closing full stop and its way of writing a number."""
     folded = label.casefold() if label.isascii() else unicodedata.normalize("NFKC", label).casefold()
     number = as_number(folded)
     if number is None:
-        return folded
+        return folded[:-1] if folded[-1:] == "." and folded[-2:-1].isalpha() else folded
     return str(int(number)) if number == int(number) else f"{number:f}".rstrip("0")
 
 
