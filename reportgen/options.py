@@ -160,7 +160,7 @@ class Options:
     by: tuple[str, ...] = _repeated("COL", "Report each group. Repeat for intersections.")
     cut: tuple[str, ...] = _repeated("COL=X,Y", "Bin a numeric group column at these values.", _pairs)
     min_group: int = _option(
-        "N", "Smaller groups are not judged. Below 5, tiny ones are named too.", _number(1, 1e9, whole=True), 30
+        "N", "Smaller groups are not judged. Below 5, tiny ones are named.", _number(1, 1e9, whole=True), 30
     )
 
     require: tuple[str, ...] = _repeated("RULE", 'A release requirement, such as "recall[disease]>=0.8".')
@@ -175,7 +175,7 @@ class Options:
     notes: str | None = _option("FILE", "A text file of the author's own remarks.")
     templates: str | None = _option("DIR", "A folder of templates that override the built-in ones.")
 
-    # Whether stray answers and tiny groups are kept out of the results.
+    # False for the rules of 0.1.0, which kept stray answers and tiny groups, and made no score of a confidence.
     is_guarded: ClassVar[bool] = True
 
     @property
@@ -193,7 +193,7 @@ class Options:
 
 
 class UnguardedOptions(Options):
-    """For recomputing the results of a release that had no such guard."""
+    """For recomputing the results that the first release saved."""
 
     is_guarded = False
 

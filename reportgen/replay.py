@@ -12,7 +12,7 @@ class Replay:
     truth_files: Sequence[Path] = ()
     names: Mapping[Path, str] = field(default_factory=dict)
     notes: str | None = None
-    # An earlier release kept stray answers and tiny groups, and let options pass that did nothing.
+    # Both are off for the results of an earlier release, which had other rules and let idle options pass.
     is_guarded: bool = True
     checks_options: bool = True
 

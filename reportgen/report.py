@@ -29,6 +29,7 @@ class Differences(list[str]):
     """What `verify` found to differ. `not_compared` is what it could not check, and `written` the files it wrote."""
 
     not_compared: list[str]
+    remarks: list[str]
     written: list[Path]
 
 
@@ -186,7 +187,7 @@ class Report:
         paths, outputs = [Path(file) for file in files], [output] if isinstance(output, str | os.PathLike) else output
         outcome = verify(self.results, paths, needs_fresh=bool(outputs))
         found = Differences(outcome.differences)
-        found.not_compared, found.written = outcome.not_compared, []
+        found.not_compared, found.remarks, found.written = outcome.not_compared, outcome.remarks, []
         if outputs and outcome.fresh:
             fresh = Report(outcome.fresh, self.outputs.house, [*self._inputs, *paths])
             found.written = fresh.save(*outputs, force=force)

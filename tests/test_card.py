@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from huggingface_hub import EvalResult, ModelCard
+from huggingface_hub import EvalResult, ModelCard, ModelCardData
 
 import reportgen
 from tests.cases import case
@@ -167,6 +167,8 @@ def metrics_in():
         (99, False, "classification", "one label"),
         (99, False, "text-classification", "rare"),
         (0, True, "classification", "rare"),
+        (0, True, "classification", "label sets"),
+        (2, True, "classification", "label sets"),
         (99, True, "classification", "label sets"),
         (99, True, "text-classification", "rare"),
     ],
@@ -176,15 +178,13 @@ def test_after_the_hub_has_merged_results(place, as_first_release, task, later):
     ours = metrics_in()
     Path("README.md").unlink()
     from_matrix([[5, 5], [5, 5]], ["healthy", "disease"]).card(dataset="d")
-    card = ModelCard.load("README.md")
+    card, name = ModelCard.load("README.md"), "Mine" if place == 2 else "Accuracy"
     for result in card.data.eval_results if as_first_release else ():
         result.metric_args = None
-    card.data.eval_results.insert(
-        place, EvalResult("classification", "d", "Mine", "accuracy", 0.123, metric_name="Accuracy")
-    )
+    card.data.eval_results.insert(place, EvalResult("classification", "d", "Mine", "accuracy", 0.123, metric_name=name))
     card.save("README.md")
     case(later).card(dataset="d", task=task)
-    assert sorted(metrics_in()) == sorted([*ours, ("classification", "Accuracy", 0.123)])
+    assert sorted(metrics_in()) == sorted([*ours, ("classification", name, 0.123)])
     assert case(later).card(dataset="d", task=task) == []
 
 
@@ -221,3 +221,23 @@ def test_a_config_and_a_revision_make_a_result_of_their_own(cli):
     results = ModelCard.load("README.md").data.eval_results
     assert [(r.dataset_config, r.dataset_revision) for r in results if r.metric_type == "f1"][::2] == [("de", "1e5")]
     assert Path("README.md").read_text(encoding="utf-8").count("revision: '1e5'") == 2
+
+
+def test_the_users_own_metrics_under_our_names_stay():
+    own = [EvalResult("t", "d", "d", "f1", 0.1, metric_name=name) for name in ("Accuracy", "Macro F1", "ROC AUC")]
+    ModelCard(f"---\n{ModelCardData(model_name='m', eval_results=own).to_yaml()}\n---\n").save("README.md")
+    for name in ("rare", "label sets"):
+        case(name).card(dataset="d")
+    assert [value for *_, value in metrics_in()].count(0.1) == 3
+
+
+def test_a_task_stays_unless_another_is_given():
+    case("rare").card(dataset="d", task="text-classification")
+    case("perfect").card(dataset="d")
+    assert {task for task, *_ in metrics_in()} == {"text-classification"}
+
+
+def test_two_cards_in_one_folder_keep_their_own_heatmaps():
+    for card, name in (("A.md", "rare"), ("B.md", "perfect")):
+        case(name).card(card, dataset="d")
+    assert case("rare").card("A.md", dataset="d", check=True) == []

@@ -243,3 +243,11 @@ def test_nothing_invites_sending_twice(send):
     assert "Sent to reviewer@example.org." in result.stderr
     assert parsed(Path("draft.eml").read_bytes())["To"] == "unknown@example.org"
     assert "may have been delivered" in send(hangs_up=True)[0].stderr
+
+
+def test_ctrl_c_while_the_server_thinks_says_that_it_may_have_the_message(send, monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("smtplib.SMTP.data", interrupted)
+    assert "may have been delivered" in send()[0].stderr

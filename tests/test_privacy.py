@@ -55,7 +55,18 @@ def test_no_format_holds_a_marked_string(options):
 
 @pytest.mark.parametrize(
     "answer",
-    [STRAY, "Answer: fracture", "ann@example.org", "MRN-0048812", "我认为这位病人的手腕骨折了", '{"a": 1}', "a\nb"],
+    [
+        STRAY,
+        "Answer: fracture",
+        "ann@example.org",
+        "MRN-0048812",
+        "我认为这位病人的手腕骨折了",
+        '{"a": 1}',
+        "a\nb",
+        "078-05-1120",
+        "/home/a",
+        "张伟患有艾滋病",
+    ],
 )
 def test_free_text_is_a_wrong_answer_and_no_class(answer):
     report = reportgen.audit(save(with_stray(answer)))
@@ -130,6 +141,7 @@ def test_tiny_intersections_are_pooled_and_a_pool_is_never_judged():
         ("who", [f"row {row}" for row in range(120)]),
         ("patient", [f"{'abcdef'[row % 6]}" for row in range(120)]),
         ("case", [f"P{row % 12:03}" for row in range(120)]),
+        ("contact", [f"{'abcd'[row % 4]}@example.org" for row in range(120)]),
         ("visit", np.arange(120) // 2),
     ],
 )
@@ -140,8 +152,42 @@ def test_a_column_like_an_id_is_refused(name, values):
 
 @pytest.mark.parametrize(
     ("name", "values"),
-    [("site_id", np.arange(120) % 4), ("patient_sex", ["F", "M"] * 60), ("subject", list("abcdefghijkl") * 10)],
+    [
+        ("site_id", np.arange(120) % 4),
+        ("client", ["ios", "web", "tv"] * 40),
+        ("patient_sex", ["F", "M"] * 60),
+        ("subject", list("abcdefghijkl") * 10),
+    ],
 )
 def test_ordinary_groups_are_not_refused(name, values):
     report = reportgen.audit(save({"label": MODEL.truth, "pred": MODEL.predictions, name: values}), by=name)
     assert len(model(report).groups) == len(set(values))
+
+
+def test_one_long_class_does_not_let_a_sentence_through():
+    truth = ["a", "b", "displaced fracture of the distal radius with dorsal angulation"] * 2
+    for answer in (STRAY, "Ann Lee fractured wrist"):
+        assert len(reportgen.audit(truth, [answer, *truth[1:]]).results.labels) == 3
+
+
+@pytest.mark.parametrize(
+    ("answer", "is_class"), [("great white shark", True), ("C50.9", True), ("I cannot say", False)]
+)
+def test_a_name_that_many_rows_give_is_a_class(answer, is_class):
+    report = reportgen.audit(MODEL.truth, [answer] * 6 + list(MODEL.predictions[6:]))
+    assert (answer in report.results.labels) == is_class
+
+
+def test_groups_do_not_repeat_free_text():
+    report = reportgen.audit(save({"label": MODEL.truth, "pred": [STRAY] * 6 + list(MODEL.predictions[6:])}), by="pred")
+    assert sizes(report)["(free text)"] == 6
+
+
+def test_chatter_between_commas_is_no_set_of_labels():
+    report = audit_text(f'label,pred\na,"Well, {MARK}, no idea"\n"a,b","a,b"\nb,b\n', multilabel=True)
+    assert report.results.labels == ["a", "b"]
+
+
+def test_a_compared_models_free_text_is_a_finding():
+    report = reportgen.audit(MODEL.truth, {"old": with_stray()["pred"], "new": MODEL.predictions})
+    assert "In 1 row, old answers in free text" in findings(report)["missing-predictions"].text

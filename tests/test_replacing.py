@@ -1,5 +1,6 @@
 """A file is replaced only if it is empty or still as reportgen wrote it."""
 
+import re
 from pathlib import Path
 
 import nbformat
@@ -7,8 +8,9 @@ import pypdf
 import pypdf.annotations
 import pytest
 
+import reportgen
 from tests.cases import case
-from tests.helpers import SAMPLES, refused, write
+from tests.helpers import ROOT, SAMPLES, refused, write
 
 SUFFIXES = ["html", "md", "ipynb", "pdf", "eml", "json"]
 
@@ -40,6 +42,7 @@ def test_an_edited_report_is_its_editors(suffix):
 def test_a_notebook_that_was_run_is_ours_and_one_that_was_edited_is_not():
     notebook = nbformat.read(case("ten rows").save("r.ipynb")[0], 4)
     notebook.cells[-1].update(execution_count=99, outputs=[])
+    notebook.cells.append(nbformat.v4.new_code_cell())
     notebook.metadata.language_info["version"] = "3.13"
     nbformat.write(notebook, "r.ipynb")
     case("ten rows").save("r.ipynb")
@@ -76,6 +79,12 @@ def test_the_command_stops_before_it_reads_and_force_spares_an_input(cli):
     assert "is an input" in cli("audit", data, "-o", data, "--force").stderr
 
 
-def test_a_page_of_the_first_release_is_ours():
-    write("r.html", "<!DOCTYPE html>\n<html><p>Made on 2026-12-01 by reportgen 0.1.0 (Python 3.11)</p></html>\n")
-    assert case("ten rows").save("r.html") == [Path("r.html")]
+@pytest.mark.parametrize("suffix", ["html", "md", "ipynb", "pdf", "eml"])
+def test_unsealed_files_of_the_first_release_are_ours(suffix):
+    path = reportgen.load(ROOT / "tests" / "saved" / "release-0.1.0.json").save(f"r.{suffix}")[0]
+    unsealed = re.sub(
+        rb'(?i).*(sha256 by reportgen|reportgen-sha256): .*\n|,\s*"reportgen": {[^}]*}', b"", path.read_bytes()
+    )
+    assert unsealed != path.read_bytes()
+    assert case("ten rows").save(write(path, unsealed))[0] == path
+    refused("edited", case("ten rows").save, write(path, unsealed + b"\nMy own remarks"))

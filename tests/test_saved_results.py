@@ -18,8 +18,17 @@ def test_results_are_strict_json_that_fits_the_schema_and_opens_whole(name):
     assert reportgen.load("r.json").results == case(name).results
 
 
+def unordered(schema):
+    """Versions of msgspec list alternatives in different orders."""
+    return json.loads(
+        schema, object_hook=lambda part: part | {k: sorted(part[k], key=str) for k in {"anyOf"} & part.keys()}
+    )
+
+
 def test_the_published_schema_is_current():
-    assert json.loads((ROOT / "docs" / "results.schema.json").read_text(encoding="utf-8")) == json_schema()
+    assert unordered((ROOT / "docs" / "results.schema.json").read_text(encoding="utf-8")) == unordered(
+        json.dumps(json_schema())
+    )
 
 
 def holds(whole, part):

@@ -102,7 +102,7 @@ def test_swapped_names_are_noticed_however_thoroughly_they_are_swapped(cli):
     assert "the data of old.csv the name new.csv" in checked(cli, swap).stdout
 
 
-@pytest.mark.parametrize("version", ["0.2.0 ", "9.0.0", "0.1.0"])
+@pytest.mark.parametrize("version", ["0.2.0 ", "9.0.0"])
 def test_another_version_does_not_turn_the_check_off(cli, version):
     result = checked(
         cli, lambda content: content.update(findings=[], versions=content["versions"] | {"reportgen": version})
@@ -114,7 +114,10 @@ def test_a_renamed_file_passes_and_does_not_turn_the_check_off(cli):
     make_files()
     shutil.copy("new.csv", "renamed.csv")
     result = checked(cli, lambda _: None, "old.csv", "renamed.csv")
-    assert (result.exit_code, "the name new.csv, since the file is now renamed.csv" in result.stdout) == (0, True)
+    assert (
+        result.exit_code,
+        "the name new.csv and its model's, since the file is now renamed.csv" in result.stdout,
+    ) == (0, True)
     assert (
         checked(cli, lambda content: content["findings"][0].update(text="Fine."), "old.csv", "renamed.csv").exit_code
         == 1
@@ -130,6 +133,19 @@ def test_results_of_the_first_release(cli):
     assert (len(saved["labels"]), len(reportgen.load("fresh.json").results.labels)) == (3, 2)
     saved["models"][0]["groups"][-1]["n"] += 1
     assert "groups[2].n" in reportgen.load(write("r.json", json.dumps(saved))).verify(data)[0]
+
+
+def test_findings_that_earlier_results_lack_are_shown(cli):
+    result = checked(cli, lambda content: content.update(findings=[], versions={"reportgen": "0.1.0"}))
+    assert f"finding: {saved_results()['findings'][0]['text']}" in result.stdout
+    assert "the author's notes" in result.stdout
+
+
+def test_a_fresh_report_has_the_names_of_the_given_files_and_no_altered_notes():
+    forged = json.loads(json.dumps(saved_results()).replace("new", "gpt5").replace("Hello", "Approved"))
+    found = reportgen.load(write("r.json", json.dumps(forged))).verify(*make_files(), output="fresh.json")
+    fresh = reportgen.load("fresh.json").results
+    assert (bool(found), fresh.audited.name, fresh.heading.notes) == (True, "new", None)
 
 
 def test_the_report_is_written_afresh_from_the_data(cli):

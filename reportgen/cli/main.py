@@ -31,6 +31,10 @@ class Commands(click.Group):
         settings["windows_expand_args"] = False
         return super().main(*args, **settings)
 
+    def make_context(self, *args: Any, **settings: Any) -> click.Context:
+        with plain_errors():
+            return super().make_context(*args, **settings)
+
     def invoke(self, ctx: click.Context) -> Any:
         with plain_errors():
             return super().invoke(ctx)
@@ -151,7 +155,7 @@ def render(results: str, outputs: tuple[str, ...], force: bool, templates: str |
 @click.option("--task", metavar="ID", help="The Hub's task id, such as text-classification.")
 @click.option("--dataset-config", metavar="TEXT", help="The data set's configuration, such as a language.")
 @click.option("--dataset-revision", metavar="TEXT", help="The data set's commit or version.")
-@force_option
+@click.option("--force", is_flag=True, help="Replace the heatmap's file even if someone else wrote it.")
 @audit_options(["templates"])
 def card(results: str, card_file: str, templates: str | None, **options: Any) -> None:
     """Insert or update the Evaluation section of a model card.
@@ -226,8 +230,10 @@ def verify(results: str, files: tuple[str, ...], outputs: tuple[str, ...], force
     if found:
         click.echo("\n".join(["Not verified.", *found[:MOST_DIFFERENCES], *rest]))
     else:
-        click.echo(f"Verified: {'the input is the same, and ' * bool(files)}the results were reproduced.")
+        click.echo(f"Verified: {'the input is the same, and ' * bool(files)}every figure was reproduced.")
         click.echo(f"Not compared: {'; '.join(found.not_compared)}.")
+    for remark in found.remarks:
+        click.echo(remark)
     print_written(found.written)
     if found:
         sys.exit(FAILED_CHECK)

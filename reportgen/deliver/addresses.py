@@ -25,15 +25,18 @@ def parse_addresses(given: Sequence[str], option: str) -> list[Address]:
             addresses = [Address(inert(a.display_name), a.username, _ascii_domain(a.domain)) for a in header.addresses]
         except (ValueError, IndexError, AttributeError):
             addresses = []
+        if not all(address.username.isascii() for address in addresses):
+            raise InputError(f"{option} {text!r} has more than ASCII before its @, which reportgen cannot send to.")
         if (
             not addresses
             # A full stop in a name, as in Dr. Ann Lee, is old syntax that must still be accepted (RFC 5322, 4.1).
             or any(not isinstance(defect, ObsoleteHeaderDefect) for defect in header.defects)
             or printable(text) != text
-            or not all(a.username and a.domain and a.username.isascii() for a in addresses)
+            or not all(a.username and a.domain for a in addresses)
         ):
             raise InputError(
-                f'{option} {text!r} is not an email address. Write it as name@example.org or "Name <name@example.org>".'
+                f"{option} {text!r} is not an email address. Write name@example.org or Name <name@example.org>, with a "
+                'name that holds a comma, brackets or @ in double quotes: "Lee, Ann" <name@example.org>.'
             )
         found += addresses
     return found

@@ -13,6 +13,7 @@ from reportgen.render.markdown import MarkdownWriter
 from reportgen.results import Results
 from reportgen.text import printable
 
+_WARNING = "<!-- Each run of `reportgen card` overwrites what stands between its two markers. -->"
 _FENCED = re.compile(r"^ {0,3}(`{3,}|~{3,}).*?\n.*?^ {0,3}\1[`~]*[ \t\r]*$", re.DOTALL | re.MULTILINE)
 _ANY_MARKER = re.compile(r"^[ \t]*<!--\s*reportgen\b.*?(?=\r?$)", re.MULTILINE)
 _MARKER = re.compile(r"<!-- reportgen:(begin|end) ([\w-]+) -->")
@@ -34,13 +35,18 @@ def stale_files(results: Results, path: Path, benchmark: Benchmark, house: Path 
     title, key = benchmark.title, benchmark.key
     opening, front_matter, closing, body = split_card(card, path.name, newline)
     model = printable(results.heading.model or results.audited.name)
-    front_matter = with_result(front_matter, model, hub_result(results, benchmark), path.name, newline)
+    result, has_section = hub_result(results, benchmark), key in _sections(body, path.name)
+    front_matter = with_result(front_matter, model, result, has_section, path.name, newline)
 
     before, after = _around_section(body, key, path.name, newline)
-    writer = MarkdownWriter(house, lambda _: f"evaluation-{key}.png")
+    # Cards of several models may share a folder.
+    prefix = "" if path.stem.upper() == "README" else f"{path.stem}."
+    writer = MarkdownWriter(house, lambda _: f"{prefix}evaluation-{key}.png")
     needs_heading = not _EVALUATION.search(_without_code(before))
     section = writer.fill("card.md.j2", document=card_document(results), dataset=title, needs_heading=needs_heading)
-    marked = f"<!-- reportgen:begin {key} -->\n{section}<!-- reportgen:end {key} -->".replace("\n", newline)
+    marked = f"<!-- reportgen:begin {key} -->\n{_WARNING}\n\n{section}<!-- reportgen:end {key} -->".replace(
+        "\n", newline
+    )
     closing += newline * (not closing.endswith("\n"))
     new = (opening + front_matter + closing + before + marked + after).encode(errors="surrogateescape")
     if key not in _sections(before + marked + after, path.name):

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from reportgen.deliver.hub_result import Entry, can_hold, own_metrics
+from reportgen.deliver.hub_result import DEFAULT_TASK, Entry, can_hold, own_metrics
 from reportgen.deliver.yaml_splice import Edit, Splicer
 from reportgen.errors import InputError
 
@@ -24,13 +24,13 @@ def split_card(card: str, name: str, newline: str) -> tuple[str, str, str, str]:
     return f"{card[: len(card) - len(body)]}---{newline}", "", f"---{newline}", body
 
 
-def with_result(text: str, model: str, result: dict[str, Any], name: str, newline: str) -> str:
+def with_result(text: str, model: str, result: Entry, has_section: bool, name: str, newline: str) -> str:
     """The front matter with `result` added, or put in place of what reportgen wrote for that data set."""
     try:
         # Unshared, so that the comparison below sees a change that leaks through an alias.
         expected = _unshared(yaml.safe_load(text) or {})
         changed = text
-        for edit in list(_edits(expected, model, result)):
+        for edit in list(_edits(expected, model, result, has_section)):
             parent, position = _at(expected, edit.path), edit.position
             items = parent[edit.key] = parent.get(edit.key) or []
             if position is None or items[position] != edit.item:
@@ -66,21 +66,24 @@ def _mappings(value: Any, what: str) -> list[dict[str, Any]]:
     return value or []
 
 
-def _edits(data: Any, model: str, result: Entry) -> Iterator[Edit]:
+def _edits(data: Any, model: str, result: Entry, has_section: bool) -> Iterator[Edit]:
     """From the end of the card backwards, so that no edit moves what a later one points to."""
     if not isinstance(data, dict):
         raise ValueError("it is not a list of keys and values")
     entries = _mappings(data.get("model-index"), "model-index")
-    if not entries:
-        yield Edit([], "model-index", {"name": model, "results": [result]})
-        return
     places = [
         (entry, position, other)
         for entry, content in enumerate(entries)
         for position, other in enumerate(_mappings(content.get("results"), "results"))
     ]
-    owned = own_metrics([other for *_, other in places], result)
+    owned = own_metrics([other for *_, other in places], result, has_section)
     holders = [(*place, own) for place, own in zip(places, owned, strict=True) if own]
+    # A task that is not given stays as it was.
+    tasks = [result["task"], *(other.get("task") for _, _, other, _ in holders), {"type": DEFAULT_TASK}]
+    result = result | {"task": next(task for task in tasks if isinstance(task, dict))}
+    if not entries:
+        yield Edit([], "model-index", {"name": model, "results": [result]})
+        return
     is_placed = False
     for entry, position, other, own in reversed(holders):
         if len(own) == len(other["metrics"]):

@@ -29,6 +29,10 @@ _HUB_TYPES = {
     "brier": "brier_score",
 }
 _HUB_ID = re.compile(r"(?:[\w-]+/)?[\w.-]+", re.ASCII)
+_FIRST_RELEASE_NAMES = [
+    *("Accuracy|Exact match", "F1 for .+", "Precision for .+", "Recall for .+", "Macro F1"),
+    *("Balanced accuracy", "Hamming loss", "MCC", "ROC AUC", "Brier score"),
+]
 _OWNER = {"written_by": "reportgen"}
 
 
@@ -39,7 +43,7 @@ class Benchmark(NamedTuple):
     split: str | None
     config: str | None
     revision: str | None
-    task: str
+    task: str | None
 
     @classmethod
     def of(
@@ -53,7 +57,7 @@ class Benchmark(NamedTuple):
     ) -> "Benchmark":
         split, config, revision = (printable(part) if part else None for part in (split, config, revision))
         name = printable(dataset or dataset_name(results) or "test set")
-        return cls(name, split, config, revision, printable(task or DEFAULT_TASK))
+        return cls(name, split, config, revision, printable(task) if task else None)
 
     @property
     def title(self) -> str:
@@ -85,7 +89,7 @@ def hub_result(results: Results, benchmark: Benchmark) -> Entry:
     types = _HUB_TYPES | ({"macro_f1": "macro_f1"} if "f1" in metrics else {})
     parts = {part: value for part in ("config", "split", "revision") if (value := getattr(benchmark, part))}
     return {
-        "task": {"type": benchmark.task},
+        "task": {"type": benchmark.task} if benchmark.task else None,
         "dataset": {"type": benchmark.hub_id, "name": benchmark.dataset, **parts, "args": dict(_OWNER)},
         "metrics": [
             {
@@ -100,19 +104,19 @@ def hub_result(results: Results, benchmark: Benchmark) -> Entry:
     }
 
 
-def own_metrics(others: list[Entry], result: Entry) -> list[list[int]]:
+def own_metrics(others: list[Entry], result: Entry, has_section: bool) -> list[list[int]]:
     """For each of a card's results, the positions of the metrics that an earlier run wrote for the same data set."""
     mark = result["metrics"][0]["args"]
     lists: list[Any] = [other.get("metrics") for other in others]
     lists = [found if isinstance(found, list) and all(isinstance(m, dict) for m in found) else [] for found in lists]
     marked = [[at for at, metric in enumerate(metrics) if metric.get("args") == mark] for metrics in lists]
-    if any(marked):
+    if any(marked) or not has_section:
         return marked
     return [_unmarked(metrics, other.get("dataset"), result) for metrics, other in zip(lists, others, strict=True)]
 
 
 def _unmarked(metrics: list[Entry], dataset: Any, result: Entry) -> list[int]:
-    """The first release marked only the data set, whose id was its name. Its metrics stay together, in their order."""
+    """The first release marked only the data set, whose id was its name. Its metrics keep their names and order."""
     wanted = result["dataset"]
     if not isinstance(dataset, dict) or (dataset.get("type"), dataset.get("split")) != (
         wanted["name"],
@@ -121,22 +125,20 @@ def _unmarked(metrics: list[Entry], dataset: Any, result: Entry) -> list[int]:
         return []
     if any(dataset.get(part) != wanted.get(part) for part in ("config", "revision")):
         return []
-    found, own = (
-        [(metric.get("type"), metric.get("name")) for metric in side] for side in (metrics, result["metrics"])
-    )
-    for start in range(len(found) - len(own) + 1):
-        run = range(start, start + len(own))
-        if found[start : run.stop] == own and not any("args" in metrics[at] for at in run):
-            return list(run)
-    if dataset.get("args") != _OWNER or any("args" in metric for metric in metrics):
-        return []
-    # The audit had other metrics then. They came first, and no type twice.
-    types = [kind for kind, _ in found]
-    is_own = [
-        kind in (*_HUB_TYPES.values(), "macro_f1") and name and kind not in types[:at]
-        for at, (kind, name) in enumerate(found)
-    ]
-    return list(range(next((at for at, fits in enumerate(is_own) if not fits), len(found))))
+    kinds = [_first_release_kind(metric) for metric in metrics]
+    # Every result had a macro F1. If the Hub has merged it into the user's, ours is the later.
+    anchors = [at for at, kind in enumerate(kinds) if kind == _FIRST_RELEASE_NAMES.index("Macro F1")]
+    own = anchors[:1] if dataset.get("args") == _OWNER else anchors[-1:]
+    for at in range(own[0] - 1, -1, -1) if own else ():
+        own = [at, *own] if 0 <= kinds[at] < kinds[own[0]] else own
+    for at in range(own[-1] + 1, len(kinds)) if own else ():
+        own = [*own, at] if kinds[at] > kinds[own[-1]] else own
+    return own if len(own) > 2 else []
+
+
+def _first_release_kind(metric: Entry) -> int:
+    name = str(metric.get("name")) if metric.keys() == {"type", "name", "value"} else ""
+    return next((kind for kind, form in enumerate(_FIRST_RELEASE_NAMES) if re.fullmatch(form, name)), -1)
 
 
 def can_hold(other: Entry, result: Entry) -> bool:

@@ -3,22 +3,29 @@
 import hashlib
 import json
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from reportgen.errors import InputError
 from reportgen.files import reading
-from reportgen.results import from_json
+from reportgen.results import Results, from_json
 
 _SEAL = re.compile(rb"(?:(?:<!--|%) sha256 by reportgen: |X-Reportgen-SHA256: )([0-9a-f]{32})(?: -->)?\r?\n")
-_FIRST_RELEASE_PAGE = re.compile(rb"(?s)\s*<!DOCTYPE html>.*>Made on [\d-]+ by reportgen 0\.1\.0 \(.*</html>\s*")
-_FIRST_RELEASE_PDF = (b"/Creator(Typst ", b"/Title(Verdict)/Dest", b"/Title(Data and method)/Dest")
+# The first release sealed nothing, so its files are known by their form. Other programs change that as they save.
+_FIRST_RELEASE = {
+    ".html": rb"<!DOCTYPE html>.*>Made on [\d-]+ by reportgen 0\.1\.0 \(.*</html>",
+    ".md": rb"# (?!.*<!-- reportgen:).*\n## Data and method\s.*"
+    rb"\nMade on [\d-]+ by reportgen 0\.1\.0 \(.*```(\s*</details>)?",
+    ".pdf": rb"%PDF(?!.*%%EOF.*%%EOF).*/Title\(Data and method\)/Dest.*/Creator\(Typst .*%%EOF",
+    ".eml": rb'.*boundary="=_0_([0-9a-f]{32})"\s+X-Unsent: 1\s.*--=_0_\1--',
+}
 
 
 def _digest(content: bytes) -> bytes:
     # Git and editors change line ends without being asked.
-    return hashlib.sha256(content.replace(b"\r\n", b"\n").strip()).hexdigest()[:32].encode()
+    return hashlib.sha256(content.replace(b"\r\n", b"\n").removeprefix(BOM_UTF8).strip()).hexdigest()[:32].encode()
 
 
 def sealed_text(content: bytes) -> bytes:
@@ -39,36 +46,50 @@ def sealed_message(content: bytes) -> bytes:
 
 def cells_digest(cells: list[Any]) -> str:
     """Of what a user can type, so that running a notebook does not count as editing it."""
-    return _digest(json.dumps([(cell["cell_type"], "".join(cell["source"])) for cell in cells]).encode()).decode()
+    typed = [
+        (cell["cell_type"], source, *map(cell["metadata"].get, ("tags", "slideshow")))
+        for cell in cells
+        if (source := "".join(cell["source"]))
+    ]
+    return _digest(json.dumps(typed).encode()).decode()
+
+
+def _is_our_notebook(notebook: Any) -> bool:
+    metadata, cells = notebook["metadata"], notebook["cells"]
+    if "reportgen" in metadata:
+        return metadata["reportgen"]["sha256"] == cells_digest(cells)
+    # Jupyter adds to the language's entry when it saves a notebook of the first release.
+    in_order = [cell["id"] for cell in cells] == [f"cell-{number}" for number in range(1, len(cells) + 1)]
+    return in_order and metadata["language_info"] == {"name": "python"} and "by reportgen 0.1.0 (" in json.dumps(cells)
 
 
 def _is_ours(content: bytes, suffix: str) -> bool:
     try:
         match suffix:
             case ".json":
-                return (
-                    content.startswith(b"{") and b'"format"' in content[:20] and bool(from_json(content.decode(), ""))
-                )
+                is_ours = b'"format"' in content[:20] and bool(from_json(content.decode(), ""))
+                return is_ours and json.loads(content).keys() <= set(Results.__struct_fields__)
             case ".ipynb":
-                notebook = json.loads(content)
-                return notebook["metadata"]["reportgen"]["sha256"] == cells_digest(notebook["cells"])
+                return _is_our_notebook(json.loads(content))
             case ".png":
                 return re.search(rb"tEXtComment\0[0-9a-f]{64}", content[:200]) is not None
     except (ValueError, LookupError, TypeError, RecursionError):
         return False
     if seal := _SEAL.search(content):
         return seal[1] == _digest(content[: seal.start()] + content[seal.end() :])
-    # The first release sealed nothing. Its pages are seldom edited, and a viewer that saves a PDF appends or rewrites.
-    is_pdf = content.count(b"%%EOF") == 1 and all(mark in content for mark in _FIRST_RELEASE_PDF)
-    return is_pdf or _FIRST_RELEASE_PAGE.fullmatch(content) is not None
+    form = _FIRST_RELEASE.get(".html" if suffix == ".htm" else suffix)
+    return form is not None and re.fullmatch(form, content.strip(), re.DOTALL) is not None
 
 
 def refuse_others_files(paths: Iterable[Path]) -> None:
+    theirs = []
     for path in filter(Path.is_file, paths):
         with reading(path):
             content = path.read_bytes()
         if content.strip() and not _is_ours(content, path.suffix.lower()):
-            raise InputError(
-                f"{path} exists, and reportgen did not write it or it has been edited since. Nothing was written. "
-                "Choose another name, or add --force (force=True in Python) to replace it."
-            )
+            theirs.append(str(path))
+    if theirs:
+        raise InputError(
+            f"Nothing was written, since it would replace what reportgen did not write or someone has edited: "
+            f"{', '.join(theirs)}. Choose another name, or add --force (force=True in Python)."
+        )

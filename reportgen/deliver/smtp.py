@@ -92,10 +92,10 @@ def send(message: EmailMessage, server: Server) -> None:
             code, reply = session.data(message.as_bytes())
         except smtplib.SMTPDataError as error:
             raise SendError(f"Nothing was sent. {where} refused the message: {_cause(error)}.") from None
-        except OSError as error:
+        except (OSError, KeyboardInterrupt) as error:
             raise SendError(
                 f"{where} was given the message, but did not confirm it: {_cause(error)}. It may have been delivered, "
-                "so ask a recipient before you send it again."
+                "so ask a recipient before you send it again.{f' It refused {_refusals(refused)}.' if refused else ''}"
             ) from None
         if code // 100 != 2:
             raise SendError(f"Nothing was sent. {where} refused the message: it answered {_reply(code, reply)}.")
@@ -141,7 +141,13 @@ def _refusals(refused: dict[str, tuple[int, bytes]]) -> str:
     return ", ".join(f"{address} ({_reply(*reply)})" for address, reply in refused.items())
 
 
-def _cause(error: Exception) -> str:
+def _cause(error: BaseException) -> str:
+    if isinstance(error, KeyboardInterrupt):
+        return "the wait was interrupted"
+    if isinstance(error, smtplib.SMTPNotSupportedError) and "STARTTLS" in str(error):
+        return "it does not offer STARTTLS. For a relay that needs no log-in, give --tls none"
+    if getattr(error, "reason", None) == "WRONG_VERSION_NUMBER":
+        return "it does not start with TLS on this port. Try --tls starttls"
     if isinstance(error, ssl.SSLCertVerificationError):
         return f"its certificate is not trusted ({error.verify_message}). For a private authority, give --ca-file"
     if isinstance(error, smtplib.SMTPAuthenticationError):

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from reportgen import __version__
-from reportgen.deliver.differences import FIGURES, as_data, differences
+from reportgen.deliver.differences import FIGURES, as_data, differences, figure_differences
 from reportgen.deliver.saved_inputs import Inputs, match_inputs
 from reportgen.errors import InputError
 from reportgen.pipeline import run_audit, run_scenario
@@ -19,39 +20,61 @@ _VERSION = re.compile(r"\d[\w.+]{0,40}")
 
 
 class Verification(NamedTuple):
-    """`fresh` is this release's audit of the files, if they allow one."""
+    """`remarks` are sentences for the reviewer. `fresh` is this release's audit of the files, if one was asked for."""
 
     differences: list[str]
     not_compared: list[str]
+    remarks: list[str]
     fresh: Results | None
 
 
 def verify(saved: Results, given: Sequence[Path], needs_fresh: bool) -> Verification:
     inputs, release = match_inputs(saved.source, list(given)), saved.versions.get("reportgen")
-    is_earlier = release in EARLIER_RELEASES
-    found, not_compared = list(inputs.faults), ["the date", "the versions of Python and NumPy"]
+    is_earlier, found, remarks = release in EARLIER_RELEASES, list(inputs.faults), []
     if release != __version__ and not is_earlier:
         found.append(f"versions.reportgen: {release!r:.60} is no release that reportgen {__version__} knows.")
-    if is_earlier:
-        not_compared.append(f"the findings and the account of how the input was read, which reportgen {release} worded")
-    not_compared += [
-        f"the name {printable(e.name)}, since the file is now {printable(f.name)}" for e, f in inputs.renamed
-    ]
+    has_notes = "notes" in saved.source.options or saved.source.command == "scenario"
+    names = {file: entry.name for entry, file in inputs.matched}
+    replay = Replay(
+        inputs.of("truth_file"), names, saved.heading.notes if has_notes else None, not is_earlier, not is_earlier
+    )
     try:
-        repeated = _repeat(saved, inputs, is_guarded=not is_earlier)
+        fresh: Results | None = (repeated := _repeat(saved, inputs, replay))
     except InputError as error:
-        return Verification([*found, f"It cannot be audited with the saved options: {error}"], not_compared, None)
-    fresh = _repeat(saved, inputs, is_guarded=True) if is_earlier and needs_fresh else repeated
-    old, new = (_compared(results, is_earlier) for results in (saved, repeated))
-    if is_earlier and saved.source.reading:
-        found.append(f"versions.reportgen: these results hold fields that reportgen {release} did not write.")
-    return Verification(found + differences(old, new, only_saved=is_earlier), not_compared, fresh)
+        return Verification([*found, f"It cannot be audited with the saved options: {error}"], [], [], None)
+    found += differences(_compared(saved, is_earlier), _compared(repeated, is_earlier), only_saved=is_earlier)
+    if is_earlier and (lacking := [f for f in repeated.findings if f.id not in {own.id for own in saved.findings}]):
+        remarks += [f"The results lack this {finding.severity} finding: {finding.text}" for finding in lacking]
+    if needs_fresh and (is_earlier or found or inputs.renamed):
+        # Nothing that was not borne out may reach the new report.
+        notes = replay.notes if saved.source.notes_sha256 == repeated.source.notes_sha256 else None
+        try:
+            fresh = _repeat(saved, inputs, replace(replay, names={}, notes=notes, is_guarded=True))
+        except InputError as error:
+            fresh = None
+            remarks.append(f"No report was written. Make one with reportgen audit: {error}")
+        if fresh and is_earlier and figure_differences(repeated, fresh) and not inputs.renamed:
+            remarks.append(
+                f"The new report follows the rules of reportgen {__version__}, so it differs from the results."
+            )
+    return Verification(found, _not_compared(saved, inputs, is_earlier), remarks, fresh)
 
 
-def _repeat(saved: Results, inputs: Inputs, is_guarded: bool) -> Results:
-    source, names = saved.source, {file: entry.name for entry, file in inputs.matched}
-    checks_options = saved.versions.get("reportgen") not in EARLIER_RELEASES
-    replay = Replay(inputs.of("truth_file"), names, saved.heading.notes, is_guarded, checks_options)
+def _not_compared(saved: Results, inputs: Inputs, is_earlier: bool) -> list[str]:
+    left = ["the date", "the versions of Python and NumPy"]
+    if is_earlier:
+        release = saved.versions["reportgen"]
+        left.append(f"the findings and the account of how the input was read, which reportgen {release} worded")
+    if saved.heading.notes:
+        left.append("the author's notes" if is_earlier else "the name of the notes' file")
+    for entry, file in inputs.renamed:
+        of_model = " and its model's" if saved.source.command == "compare" and entry.role == "predictions" else ""
+        left.append(f"the name {printable(entry.name)}{of_model}, since the file is now {printable(file.name)}")
+    return left
+
+
+def _repeat(saved: Results, inputs: Inputs, replay: Replay) -> Results:
+    source = saved.source
     # Saved options come from someone else, so none may name a file to read: those come from the arguments.
     options = {
         name: value for name, value in source.options.items() if name not in ("templates", "config", "truth_file")

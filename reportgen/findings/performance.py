@@ -163,13 +163,20 @@ def classes_without_truth(d: Diagnosis) -> Found:
 def unanswered(d: Diagnosis) -> Found:
     if d.unanswered:
         invalid = d.model.invalid_answers
-        cause = "an answer in free text, which is no class" if invalid == d.unanswered else "no prediction"
-        among = f", counting {counted(invalid, 'answer')} in free text" * (0 < invalid != d.unanswered)
+        cause = "no prediction" if not invalid else "no prediction, or an answer in free text"
+        cause = "an answer in free text, which is no class" if invalid == d.unanswered else cause
         yield finding(
             "missing-predictions",
             "warning",
-            f"{capital(d.say.rows(d.unanswered))} of {amount(d.total)} {have(d.unanswered)} {cause}{among}.",
+            f"{capital(d.say.rows(d.unanswered))} of {amount(d.total)} {have(d.unanswered)} {cause}.",
             "Each counts as wrong: a miss for whatever is true, and no false alarm.",
+        )
+    for other in (model for model in d.results.models[:-1] if model.invalid_answers):
+        yield finding(
+            "missing-predictions",
+            "warning",
+            f"In {counted(other.invalid_answers, 'row')}, {label(other.name)} answers in free text.",
+            "Each counts as wrong, which weighs against it in the comparison.",
         )
 
 

@@ -161,7 +161,10 @@ def names_people(name: str) -> bool:
     """Whether a column's name says that each value is a person."""
     people = "patient|person|participant|respondent|user|customer|client|student|employee"
     return (
-        re.fullmatch(f"(?:{people})(?:id|no|number|name|key)?|subject(?:id|no)|mrn|ssn|email", name_key(name))
+        re.fullmatch(
+            f"(?:{people})(?:id|no|number|name|key)?|subject(?:id|no)|(?:full|first|last|sur)name|mrn|ssn|email",
+            name_key(name),
+        )
         is not None
     )
 

@@ -2,23 +2,39 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection
+from statistics import median_low
 
-_MARKS = re.compile(r"""[.!?,:;@{}"\n。，！？：]|\d{5}""")
-_SHORT_BYTES = 30
+_OF_PROSE = re.compile(r"""[.!?,:;](?=\s|$)|[@{"\n。，！？：]|\b(?:i|you|is|are|has|cannot|sorry)\b(?=.* )""")
+_OF_RECORDS = re.compile(r"[:/\\(]|(?:\d\W?){5}")
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]")
+_SHORT_TEXT, _FEW_CLASSES = 30, 20
 _HASHED = "sha256:"
 
 
-def free_text_test(classes: Collection[str]) -> Callable[[str], bool]:
-    """Free text is wordier or much longer than every class, or has punctuation or a serial number as none does."""
-    words = max((len(label.split()) for label in classes), default=1) + 1
-    size = max(_SHORT_BYTES, 2 * max((len(label.encode()) for label in classes), default=0))
-    usual = {mark for label in classes for mark in _marks(label)}
-    return lambda text: len(text.split()) > words or len(text.encode()) > size or not _marks(text) <= usual
+class FreeText:
+    """Knows what the classes look like. An answer that few rows give could tell on them, so less makes it free text."""
+
+    def __init__(self, classes: Collection[str]) -> None:
+        sizes = [(_words(label), len(label)) for label in classes] or [(1, 0)]
+        self.longest = tuple(map(max, zip(*sizes, strict=True)))
+        # Among few classes, one long name says little about the next.
+        self.usual = tuple(map(median_low, zip(*sizes, strict=True))) if len(sizes) <= _FEW_CLASSES else self.longest
+        self.marks = {mark for label in classes for mark in _marks(label, is_rare=True)}
+
+    def holds(self, text: str, is_rare: bool) -> bool:
+        words, length = self.usual if is_rare else self.longest
+        is_long = _words(text) > words + (1 if is_rare else 3) or len(text) > max(_SHORT_TEXT, 2 * length)
+        return is_long or not _marks(text, is_rare) <= self.marks
 
 
-def _marks(text: str) -> set[str]:
-    return {"0" if mark.isdigit() else mark for mark in _MARKS.findall(text)}
+def _words(text: str) -> int:
+    return len(text.split()) + len(_UNSPACED.findall(text)) // 2
+
+
+def _marks(text: str, is_rare: bool) -> set[str]:
+    found = _OF_PROSE.findall(text.casefold()) + (_OF_RECORDS.findall(text) if is_rare else [])
+    return {"0" if mark[0].isdigit() else mark for mark in found}
 
 
 def hashed(key: str) -> str:

@@ -26,6 +26,8 @@ class Log:
     hints: list[str] = field(default_factory=list)
     # Free text in an option, and what stands for it in the results.
     concealed: dict[str, str] = field(default_factory=dict)
+    # The predictions that are free text, which a group column may repeat.
+    invalid_answers: set[str] = field(default_factory=set)
 
     def note(self, text: str) -> None:
         if text not in self.notes:

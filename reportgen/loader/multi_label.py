@@ -1,12 +1,13 @@
 """Predictions with a set of labels in each row."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from reportgen.arrays import Bools, Ints, expand_runs
-from reportgen.errors import InputError, quoted
+from reportgen.errors import InputError, quoted, written
 from reportgen.loader.binding import bind
 from reportgen.loader.classes import ordered_classes, refuse_continuous, refuse_mismatch
 from reportgen.loader.fields import Field, ModelFields
@@ -16,6 +17,7 @@ from reportgen.loader.rows import Rows
 from reportgen.loader.set_text import find_delimiter, members
 from reportgen.loader.spelling import Spelling, spelling_key
 from reportgen.loader.thresholding import thresholds
+from reportgen.loader.values import tidy
 from reportgen.options import NO_COLUMN
 from reportgen.predictions import NO_PREDICTION, LabelSets, Model, Predictions, Scores
 
@@ -69,13 +71,12 @@ class MultiLabel:
     def _predicted(self, field: Field) -> Sets:
         found = self._members(field)
         texts = dict(found["text"].value_counts().iter_rows())
-        if not field.names and (invalid := self.spelling.invalid_answers(texts)):
-            # A comma cuts a sentence into pieces that look like labels, so the whole row is invalid.
-            sets = found.filter(pl.col("text").is_in(invalid))["set"].unique()
+        if not field.names and len(sets := self._invalid_sets(field, found, texts)):
             found, per_set = found.filter(~pl.col("set").is_in(sets.implode())), self.rows.per_value(field)
-            self.invalid_rows[field] = np.isin(self.rows.codes(field), sets)
-            self.invalid[field] = per_set[sets].sum()
-            report_invalid(min(invalid), self.invalid[field], per_set.sum(), field, self.log)
+            answers = [tidy(written(text)) for text in self.rows.values(field).gather(sets)]
+            self.log.invalid_answers.update(answers)
+            self.invalid_rows[field], self.invalid[field] = np.isin(self.rows.codes(field), sets), per_set[sets].sum()
+            report_invalid(min(answers), self.invalid[field], per_set.sum(), field, self.log)
             texts = dict(found["text"].value_counts().iter_rows())
         classes = self.spelling.predicted_classes(texts)
         if field.names and self.truth_field.names:
@@ -94,6 +95,17 @@ class MultiLabel:
             refuse_mismatch(true, said, self.truth_field, field)
         kept = {text: None if label in self.dropped else label for text, label in classes.items()}
         return _renamed(found, kept), self.rows.codes(field)
+
+    def _invalid_sets(self, field: Field, found: pl.DataFrame, texts: Iterable[str]) -> pl.Series:
+        """A comma cuts a sentence into pieces that look like labels, so free text spoils its whole set."""
+        unknown = [text for text in texts if not self.spelling.known(text)]
+        if not unknown or not self.options.is_guarded:
+            return found["set"].clear()
+        strays = found.filter(pl.col("text").is_in(unknown))
+        strays = strays.with_columns(rows=self.rows.per_value(field)[strays["set"].to_numpy()])
+        invalid = self.spelling.invalid_answers(dict(strays.group_by("text").agg(pl.col("rows").sum()).iter_rows()))
+        is_prose = (pl.len().over("set") > 2) & (self.delimiter in (",", " "))
+        return strays.filter(pl.col("text").is_in(invalid) | is_prose)["set"].unique()
 
     def _model(self, fields: ModelFields) -> tuple[Sets, Bound | None]:
         predicted, source = self._predicted(fields.labels) if fields.labels else None, fields.scores

@@ -24,6 +24,7 @@ from reportgen.loader.leaning import Side
 from reportgen.loader.rows import Rows
 from reportgen.loader.spelling import Spelling
 from reportgen.loader.stray_rows import drop_stray_rows
+from reportgen.loader.values import tidy
 from reportgen.predictions import NO_PREDICTION, Model, Predictions, Scores
 
 
@@ -60,6 +61,7 @@ class SingleLabel:
             refuse_continuous(texts, field, self.spelling.classes)
         if invalid := self.spelling.invalid_answers(texts):
             example, given = max(sorted(invalid), key=texts.__getitem__), sum(texts.values())
+            self.log.invalid_answers.update(map(tidy, invalid))
             self.invalid[field] = sum(map(texts.pop, invalid))
             report_invalid(example, self.invalid[field], given, field, self.log)
         classes = self.spelling.predicted_classes(texts)
@@ -143,7 +145,7 @@ class SingleLabel:
         logits, binned = self.options.logits, self.rows.binned_scores
         if len(place) == 2 and positive is not None:
             name = list(place)[positive]
-            if bound.kind == "confidence":
+            if bound.kind == "confidence" and self.options.is_guarded:
                 self.log.note(
                     f"The score for {name!r} is that probability where it is predicted, and the rest otherwise."
                 )

@@ -5,13 +5,14 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
+from functools import cached_property
 
 from reportgen.errors import InputError, quoted, suggestion
 from reportgen.loader.fields import Field
-from reportgen.loader.free_text import free_text_test, hashed, is_hashed
+from reportgen.loader.free_text import FreeText, hashed, is_hashed
 from reportgen.loader.log import Log
 from reportgen.loader.values import NOT_AVAILABLE, YES_OR_NO, tidy
-from reportgen.options import Options
+from reportgen.options import FEWEST_NAMED, Options
 
 # Codes with leading zeros are not numbers: they stay as written.
 _NUMBER = re.compile(r"[+-]?(?:(?:0|[1-9][0-9]{0,30})(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][+-][0-9]{1,2})?")
@@ -81,7 +82,6 @@ class Spelling:
                 self._loose |= {word: known, digit: known}
         self.true_class = {text: self._exact.get(label or "") for text, label in cleaned.items()}
         self.ignored = {text for text, label in cleaned.items() if label in self._ignored}
-        self._is_free_text = free_text_test([*self.classes, *self.listed])
         true_keys = {spelling_key(tidy(text)) for text in truth} if self._rewrites or self._missing else set()
         for text in (*self._rewrites, *self._missing):
             if self.is_invalid(text) and spelling_key(text) not in true_keys and not is_hashed(text):
@@ -90,10 +90,14 @@ class Spelling:
             is_concealed = old in log.concealed or is_hashed(old)
             log.note(f"{'An answer in free text' if is_concealed else f'The label {old!r}'} was read as {new!r}.")
 
-    def is_invalid(self, label: str) -> bool:
+    @cached_property
+    def _free_text(self) -> FreeText:
+        return FreeText([*self.classes, *self.listed])
+
+    def is_invalid(self, label: str, rows: float = 1) -> bool:
         """Whether a prediction is free text, and no class."""
         is_known = label in self._exact or spelling_key(label) in self._loose or as_number(label) is not None
-        return self.options.is_guarded and not is_known and self._is_free_text(label)
+        return self.options.is_guarded and not is_known and self._free_text.holds(label, rows < FEWEST_NAMED)
 
     def _cleaned(self, texts: Iterable[str]) -> dict[str, str | None]:
         labels = {text: tidy(text) for text in texts}
@@ -158,8 +162,9 @@ class Spelling:
         label = self._cleaned([text])[text] or ""
         return self._exact.get(label) or (label if label in self.listed else self._loose.get(spelling_key(label)))
 
-    def invalid_answers(self, texts: Iterable[str]) -> list[str]:
-        return [text for text, label in self._cleaned(texts).items() if label and self.is_invalid(label)]
+    def invalid_answers(self, rows: Mapping[str, float]) -> list[str]:
+        """Given the rows that each predicted text has."""
+        return [text for text, label in self._cleaned(rows).items() if label and self.is_invalid(label, rows[text])]
 
     def predicted_classes(self, texts: Iterable[str]) -> dict[str, str | None]:
         classes: dict[str, str | None] = {}
