@@ -411,3 +411,9 @@ def test_an_empty_shard_is_skipped():
 def test_a_closing_full_stop_is_spelling():
     assert confusion(reportgen.audit(["yes", "no"], ["Yes.", "no"])) == {("yes", "yes"): 1, ("no", "no"): 1}
     refused("--spelling", reportgen.audit, ["yes", "yes.", "no"], ["yes", "yes", "no"])
+
+
+def test_a_field_that_only_late_lines_have(chunking):
+    lines = [{"label": "a", "pred": "a"}] * 60 + [{"label": "b", "pred": "a", "site": "north"}] * 6
+    report = audit_text("\n".join(map(json.dumps, lines)), "d.jsonl", by="site")
+    assert {group.by["site"]: group.n for group in report.results.audited.groups} == {"north": 6, "(missing)": 60}

@@ -2,14 +2,15 @@
 
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, repeat
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import polars as pl
 
-from reportgen.errors import InputError
+from reportgen.errors import InputError, quoted
 from reportgen.files import reading
 from reportgen.loader.column_names import ranks
 from reportgen.loader.columns import array_table, frame_of, list_column, named_by_class, to_columns
@@ -21,6 +22,8 @@ from reportgen.loader.text_blocks import line_blocks
 from reportgen.options import Options
 
 Chunks = Callable[[], Iterable[list[Any]]]
+Fields = dict[str, list[Any]]
+_Plain = str | int | float | bool | None
 _CHUNK_LINES = 50_000
 
 
@@ -37,22 +40,68 @@ class RecordTable(Table):
         super().__init__(name, head)
         self.paths = dict(zip(self.columns, paths, strict=True))
 
+    def _telling_chunks(self) -> Iterable[list[Any]]:
+        return self.chunks()
+
     def _checked(self) -> Iterator[list[Any]]:
-        seen = 0
-        for chunk in self.chunks():
+        for chunk in self._telling_chunks():
             if set(map(type, chunk)) - {dict}:
-                position = next(position for position, item in enumerate(chunk, seen + 1) if type(item) is not dict)
+                stray = next(item for item in chunk if type(item) is not dict)
                 raise InputError(
-                    f"{self.name}: item {position} is not an object like the others. Correct or delete it."
+                    f"{self.name}: the item {quoted([stray])} is not an object like the others. Correct or delete it."
                 )
-            seen += len(chunk)
             yield chunk
 
     def batches(
         self, columns: Sequence[str], numeric: Collection[str] = (), merge: bool = False
     ) -> Iterator[pl.DataFrame]:
-        for chunk in filter(None, self.chunks()):
-            yield pl.DataFrame([list_column(column, field_values(chunk, self.paths[column])) for column in columns])
+        paths = [self.paths[column] for column in columns]
+        for fields in self._fields(list(dict.fromkeys(path[0] for path in paths))):
+            values = (field_values(fields[path[0]], path[1:]) for path in paths)
+            if (batch := pl.DataFrame(list(map(list_column, columns, values)))).height:
+                yield batch
+
+    def _fields(self, keys: list[str]) -> Iterator[Fields]:
+        return (_fields_of(chunk, keys) for chunk in self.chunks())
+
+
+class LineTable(RecordTable):
+    """JSON Lines. Once all lines are known to be sound, the parser builds only the fields that are asked for."""
+
+    def __init__(self, name: str, chunks: Chunks, blocks: Callable[[], Iterable[bytes]], log: Log) -> None:
+        self.blocks = blocks
+        super().__init__(name, chunks, log)
+
+    def _telling_chunks(self) -> Iterator[list[Any]]:
+        """A block whose records have only the first record's plain fields adds none, which is quick to check."""
+        number, usual = 1, None
+        for block in self.blocks():
+            if usual is None or _decoded(block, usual, _Plain, forbid_unknown_fields=True) is None:
+                yield (records := _parse_lines(block, self.name, number))
+                first = records[0] if records and isinstance(records[0], dict) else {}
+                usual = usual or [key for key, value in first.items() if isinstance(value, str | int | float)]
+            number += block.count(b"\n")
+
+    def _fields(self, keys: list[str]) -> Iterator[Fields]:
+        for block in self.blocks():
+            if (rows := _decoded(block, keys, Any)) is None:
+                yield _fields_of(_parse_lines(block, self.name, 1), keys)
+            else:
+                yield {key: list(map(attrgetter(f"field{at}"), rows)) for at, key in enumerate(keys)}
+
+
+def _decoded(block: bytes, keys: list[str], kind: Any, **rules: Any) -> list[Any] | None:
+    """Each line's values of these keys, or None if a line does not fit."""
+    names = {f"field{at}": key for at, key in enumerate(keys)}
+    try:
+        row = msgspec.defstruct("Row", [(name, kind, None) for name in names], rename=names, gc=False, **rules)
+        return msgspec.json.Decoder(row).decode_lines(block)
+    except (ValueError, msgspec.DecodeError):
+        return None
+
+
+def _fields_of(records: list[dict[str, Any]], keys: list[str]) -> Fields:
+    return {key: list(map(dict.get, records, repeat(key))) for key in keys}
 
 
 def json_table(path: Path, name: str, options: Options, log: Log) -> Table:
@@ -77,7 +126,7 @@ def json_table(path: Path, name: str, options: Options, log: Log) -> Table:
             raise InputError(f"{name} is empty. It needs true and predicted labels.")
         if _is_json(first) and (rest.strip() or len(list(islice(blocks(), 2))) > 1):
             if first.startswith(b"{"):
-                return RecordTable(name, lines, log)
+                return LineTable(name, lines, blocks, log)
             content = list(chain.from_iterable(lines()))
         else:
             content = whole()

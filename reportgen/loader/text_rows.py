@@ -40,9 +40,13 @@ class RowParser:
 
     def merged(self, data: bytes, numeric: Collection[str]) -> Parsed | None:
         """Each distinct line once, with its count. Counting whole lines is faster than splitting them."""
-        if b"\0" in data:
+        if hasattr(pl, "scan_lines"):
+            lines = pl.scan_lines(data)
+        elif b"\0" not in data:
+            # A quarter slower, for the Polars that Colab has.
+            lines = pl.scan_csv(data, has_header=False, separator="\0", quote_char=None, schema={"line": pl.String})
+        else:
             return None
-        lines = pl.scan_csv(data, has_header=False, separator="\0", quote_char=None, schema={"line": pl.String})
         tally = lines.group_by("line").len().collect().fill_null("")
         text = tally["line"].str.join("\n").item().encode() + b"\n"
         whole_rows = b'"' not in text or not (tally["line"].str.count_matches('"', literal=True) % 2).sum()
