@@ -7,10 +7,10 @@ import threading
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from importlib import import_module
-from itertools import combinations
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 from msgspec.structs import replace
 
@@ -19,16 +19,11 @@ from reportgen.errors import InputError, quoted
 from reportgen.files import read_text
 from reportgen.findings.rules import find_all
 from reportgen.loader.log import Progress, silent
-from reportgen.metrics.cells import collapse
-from reportgen.metrics.comparison import compare
-from reportgen.metrics.groups import split
-from reportgen.metrics.model import ModelMetrics
-from reportgen.metrics.requirements import check, parse_rule
-from reportgen.metrics.sample import Units
+from reportgen.metrics.figures import compute_figures
 from reportgen.options import FILE_OPTIONS, SCENARIO_OPTIONS, Options, parse_options
 from reportgen.predictions import Predictions
 from reportgen.replay import FIRST_RUN, Replay
-from reportgen.results import Heading, Results, Sampling, Source, Task
+from reportgen.results import Heading, Results, Settings, Source
 from reportgen.scenarios import ASSUMPTIONS, scenario_counts
 
 
@@ -70,45 +65,20 @@ def run_scenario(given: Mapping[str, Any], replay: Replay = FIRST_RUN) -> Result
 
 
 def analyse(predictions: Predictions, options: Options, source: Source, replay: Replay = FIRST_RUN) -> Results:
-    rules = [parse_rule(text) for text in dict.fromkeys(options.require)]
-    cells = collapse(predictions)
-    sampling = None if source.command == "scenario" else _sampling(cells, options.level)
-    # One cluster shows nothing of how clusters vary.
-    level = options.level if sampling and sampling.clusters != 1 else None
-    partitions = split(cells, options.smallest_named, {rule.group and rule.group.strip() for rule in rules})
-    asked = [rule.metric for rule in rules]
-    measured = [ModelMetrics(predictions, cells, index, options, level, asked) for index in range(len(cells.models))]
-    models = [model.result(partitions, [rule.metric for rule in rules if rule.group]) for model in measured]
-    pairs = list(combinations(measured, 2))
-    aliases = dict(zip(cells.original_labels or cells.labels, cells.labels, strict=True))
+    settings = msgspec.convert(options, Settings, from_attributes=True)
+    figures = compute_figures(predictions, settings, options.require, is_sample=source.command != "scenario")
     notes = read_text(Path(options.notes)).strip() if options.notes and replay is FIRST_RUN else replay.notes
     results = Results(
         format=1,
-        task=_task(cells),
-        n=cells.n,
-        labels=cells.labels,
-        positive=None if cells.positive is None else cells.labels[cells.positive],
-        models=models,
-        comparisons=[compare(a, b, partitions, options.min_group, len(pairs)) for a, b in pairs],
+        **figures._asdict(),
+        settings=settings,
         findings=[],
-        requirements=[check(rule, models[-1], aliases) for rule in rules],
-        sampling=sampling,
         heading=Heading(options.title, options.model, options.dataset, options.author, notes),
         source=replace(source, notes_sha256=notes and hashlib.sha256(notes.encode()).hexdigest()),
         created=now().date().isoformat(),
         versions={"reportgen": __version__, "python": sys.version.split()[0], "numpy": np.__version__},
     )
     return replace(results, findings=find_all(results))
-
-
-def _task(cells: Predictions) -> Task:
-    return "multilabel" if cells.sets is not None else "binary" if len(cells.labels) <= 2 else "multiclass"
-
-
-def _sampling(cells: Predictions, level: float) -> Sampling:
-    units = Units.of(cells)
-    clusters = None if cells.cluster is None else int(units.repeat.sum())
-    return Sampling(level, cells.weight is not None, units.total / units.row_weight, clusters)
 
 
 def now() -> datetime:

@@ -16,6 +16,7 @@ from reportgen.document.verdict import verdict, verdict_paragraphs
 from reportgen.errors import DeliveryError, InputError
 from reportgen.files import sha256
 from reportgen.findings.diagnosis import Diagnosis
+from reportgen.house import check_house_style
 from reportgen.results import Results
 from reportgen.text import plain
 
@@ -53,8 +54,6 @@ class Report:
         self.results, self._inputs, self.hints = results, inputs, list(hints)
         house = None if templates is None else Path(templates).absolute()
         if house is not None:
-            from reportgen.render.environment import check_house_style
-
             check_house_style(house)
         self.outputs = Outputs(results, house)
 

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
+from msgspec.structs import replace
 
 from reportgen.errors import InputError
 
@@ -15,7 +16,7 @@ Count = Annotated[int, Meta(ge=0)] | Annotated[float, Meta(ge=0)]
 Cell = tuple[str, str | None, Count]
 Severity = Literal["critical", "warning", "note"]
 Verdict = Literal["better", "worse", "cannot tell"]
-Task = Literal["binary", "multiclass", "multilabel"]
+TaskId = Literal["binary", "multiclass", "multilabel"]
 
 
 class Record(msgspec.Struct, frozen=True, gc=False):
@@ -107,7 +108,10 @@ class Threshold(Record, frozen=True):
 
 
 class ScoreResult(Record, frozen=True):
-    """`sums` holds the totals from which the score metrics are worked."""
+    """`sums` holds the totals from which the score metrics are worked.
+
+    `label` is the class whose ranking the overall figures are. It is null where they are means, or undefined.
+    """
 
     kind: Literal["positive", "classes", "confidence"]
     probabilities: bool
@@ -118,6 +122,7 @@ class ScoreResult(Record, frozen=True):
     calibration: list[CalibrationBin]
     thresholds: list[Threshold]
     auc_error_bound: float | None = None
+    label: str | None = None
 
 
 class Overlap(Record, frozen=True, array_like=True):
@@ -204,7 +209,10 @@ class Input(Record, frozen=True):
 
 
 class Source(Record, frozen=True):
-    """`reading` says in few words what was read for each role, such as the truth."""
+    """`reading` says in few words what was read for each role, such as the truth.
+
+    `ignored` counts those of the rows left out that the user asked to leave out.
+    """
 
     command: Literal["audit", "compare", "scenario"]
     inputs: list[Input]
@@ -214,6 +222,7 @@ class Source(Record, frozen=True):
     interpretations: list[str]
     reading: dict[str, str] = {}
     notes_sha256: str | None = None
+    ignored: int = 0
 
 
 class Heading(Record, frozen=True):
@@ -231,11 +240,32 @@ class Sampling(Record, frozen=True):
     clusters: int | None
 
 
+class Settings(Record, frozen=True):
+    """The options that the figures rest on, given or not. Groups of fewer than `smallest_named` rows were pooled."""
+
+    level: float
+    beta: tuple[float, ...]
+    top_k: tuple[int, ...]
+    ordinal: bool
+    bins: int
+    target_recall: float
+    target_precision: float
+    miss_cost: float | None
+    alarm_cost: float | None
+    min_group: int
+    smallest_named: int
+    strict: bool
+
+
+# The first release saved only the options that differed from these. They never change.
+_FIRST_SETTINGS = Settings(0.95, (), (), False, 15, 0.9, 0.9, None, None, 30, 1, False)
+
+
 class Results(Record, frozen=True):
     """An audit by reportgen. The last model is the one audited; `sampling` is null in a scenario."""
 
     format: Literal[1]
-    task: Task
+    task: TaskId
     n: int
     labels: Annotated[list[str], Meta(min_length=1)]
     positive: str | None
@@ -248,6 +278,7 @@ class Results(Record, frozen=True):
     source: Source
     created: Annotated[str, Meta(pattern=r"^\d{4}-\d\d-\d\d$")]
     versions: dict[str, str]
+    settings: Settings = _FIRST_SETTINGS
 
     @property
     def audited(self) -> ModelResult:
@@ -258,12 +289,8 @@ class Results(Record, frozen=True):
         return bool(self.sampling and self.sampling.weighted)
 
     @property
-    def strict(self) -> bool:
-        return bool(self.source.options.get("strict"))
-
-    @property
     def unmet(self) -> list[Requirement]:
-        return [rule for rule in self.requirements if not rule.met or (self.strict and not rule.certain)]
+        return [rule for rule in self.requirements if not rule.met or (self.settings.strict and not rule.certain)]
 
 
 def to_json(results: Results) -> bytes:
@@ -273,19 +300,35 @@ def to_json(results: Results) -> bytes:
 def from_json(content: str, name: str) -> Results:
     class Versioned(msgspec.Struct):
         format: int
+        settings: Any = None
 
     try:
-        version = msgspec.json.decode(content, type=Versioned).format
-        if version > FORMAT:
+        saved = msgspec.json.decode(content, type=Versioned)
+        if saved.format > FORMAT:
             raise InputError(
-                f"{name} is in results format {version}, and this reportgen reads up to format {FORMAT}. "
+                f"{name} is in results format {saved.format}, and this reportgen reads up to format {FORMAT}. "
                 "Install a newer reportgen to open it."
             )
-        return msgspec.json.decode(content, type=Results)
+        results = msgspec.json.decode(content, type=Results)
+        return results if saved.settings else _completed(results)
     except msgspec.DecodeError as error:
         raise InputError(
             f"{name} is not a reportgen results file ({error}). Make one with: reportgen audit FILE -o results.json"
         ) from None
+
+
+def _completed(results: Results) -> Results:
+    """Results of the first release, with what it left implicit."""
+
+    def labelled(scores: ScoreResult | None) -> ScoreResult | None:
+        is_of_one_class = scores and scores.curves and "positives" in scores.sums
+        return replace(scores, label=scores.curves[0].label) if scores and is_of_one_class else scores
+
+    return replace(
+        results,
+        settings=msgspec.convert(msgspec.structs.asdict(_FIRST_SETTINGS) | results.source.options, Settings),
+        models=[replace(model, scores=labelled(model.scores)) for model in results.models],
+    )
 
 
 def json_schema() -> dict[str, Any]:

@@ -24,7 +24,7 @@ def requirement_blocks(d: Diagnosis) -> list[Block]:
             ]
         )
     caption = f"A requirement is uncertain when the value meets it but part of its {d.say.interval_name} does not."
-    caption += " In this audit that counts as a failure." * d.results.strict
+    caption += " In this audit that counts as a failure." * d.results.settings.strict
     if any(rule.by for rule in d.results.requirements) and any(group.too_small for group in d.model.groups):
         caption += " A group too small to judge can make a rule for every group uncertain, but cannot fail it."
     return [Table(caption, ["Requirement", "Status", "Figure", "Value"], rows, prose=(1, 2))] if rows else []

@@ -201,7 +201,9 @@ def _requirements(d: Diagnosis) -> str:
     rules = d.results.requirements
     met = len(rules) - len(d.results.unmet)
     uncertain = (
-        0 if d.results.strict or not d.results.sampling else sum(rule.met and not rule.certain for rule in rules)
+        0
+        if d.results.settings.strict or not d.results.sampling
+        else sum(rule.met and not rule.certain for rule in rules)
     )
     if len(rules) == 1:
         return f"The requirement is {'met' if met else 'not met'}{', though it could fail on other data' * uncertain}."

@@ -72,10 +72,10 @@ def requirements(d: Diagnosis) -> Found:
         elif not requirement.certain and d.results.sampling:
             yield finding(
                 "requirement-uncertain",
-                "critical" if d.results.strict else "warning",
+                "critical" if d.results.settings.strict else "warning",
                 f"The requirement {label(requirement.rule)} is met on this sample, "
                 "but there is too little data to be sure of it"
-                + (", which this audit demands." if d.results.strict else "."),
+                + (", which this audit demands." if d.results.settings.strict else "."),
             )
 
 

@@ -16,9 +16,8 @@ from reportgen.metrics.proportions import unit_shares
 from reportgen.metrics.ranking import Ranking
 from reportgen.metrics.scored import ScoredRows
 from reportgen.metrics.thresholds import best_thresholds, shifted
-from reportgen.options import Options
 from reportgen.predictions import NO_PREDICTION, Predictions
-from reportgen.results import CalibrationBin, Curve, Estimate, ScoreResult, Threshold
+from reportgen.results import CalibrationBin, Curve, Estimate, ScoreResult, Settings, Threshold
 
 RANK_METRICS = (ROC_AUC, AVERAGE_PRECISION)
 MOST_CURVES = 6
@@ -29,12 +28,12 @@ class ScoreMetrics:
         self,
         predictions: Predictions,
         model: int,
-        options: Options,
+        settings: Settings,
         level: float | None,
         top_ks: Iterable[int] = (),
     ) -> None:
         self.scored = scored = ScoredRows(predictions, model)
-        self.options, self.level = options, level
+        self.settings, self.level = settings, level
         self.overall: dict[str, Estimate] = {}
         self.by_class: dict[str, dict[str, Estimate]] = {}
         self.baselines: dict[str, float] = {}
@@ -42,11 +41,12 @@ class ScoreMetrics:
         self._sums: dict[str, float] = {"scored": float(scored.total)}
         self._curves: list[tuple[float, int, Curve]] = []
         self._thresholds: list[Threshold] = []
+        self._label: str | None = None
         self._bins: list[CalibrationBin] = []
         self._tied_shares: list[float] = []
         # Both are long runs of NumPy, so a second thread takes one of them off the clock.
         with ThreadPoolExecutor(1) as helper:
-            probabilities = helper.submit(Probabilities, scored, options.bins) if scored.are_probabilities else None
+            probabilities = helper.submit(Probabilities, scored, settings.bins) if scored.are_probabilities else None
             if scored.scores.kind != "confidence":
                 self._rank()
         if probabilities:
@@ -68,6 +68,7 @@ class ScoreMetrics:
             self._bins,
             self._thresholds,
             bound,
+            self._label,
         )
 
     def _rank(self) -> None:
@@ -121,8 +122,9 @@ class ScoreMetrics:
             del self._curves[MOST_CURVES:]
         if alone:
             self._sums |= ranking.sums
+            self._label = name
         if alone or rows.sets is not None:
-            best = best_thresholds(ranking, name, self.options, rows.weight is None, f1_only=not alone)
+            best = best_thresholds(ranking, name, self.settings, rows.weight is None, f1_only=not alone)
             self._thresholds += [shifted(threshold, self.scored.scores.offset) for threshold in best]
 
     def _calibrate(self, probabilities: Probabilities) -> None:

@@ -10,23 +10,22 @@ from reportgen.metrics.catalog import f_beta
 from reportgen.metrics.estimates import as_counts
 from reportgen.metrics.expression import Scope
 from reportgen.metrics.ranking import Ranking
-from reportgen.options import Options
-from reportgen.results import Threshold
+from reportgen.results import Settings, Threshold
 
 
-def best_thresholds(ranking: Ranking, label: str, options: Options, whole: bool, f1_only: bool) -> list[Threshold]:
+def best_thresholds(ranking: Ranking, label: str, settings: Settings, whole: bool, f1_only: bool) -> list[Threshold]:
     missed = ranking.positives - ranking.tp
     counts = Scope({"TP": ranking.tp, "FP": ranking.fp, "FN": missed})
     chosen: dict[Any, Any] = {"f1": np.argmax(counts.evaluate(f_beta(1).expression))}
     if not f1_only:
         chosen["f2"] = np.argmax(counts.evaluate(f_beta(2).expression))
-        chosen["recall"] = np.argmax(ranking.tp >= (options.target_recall - 1e-12) * ranking.positives)
-        precise = np.flatnonzero(ranking.precision >= options.target_precision - 1e-12)
+        chosen["recall"] = np.argmax(ranking.tp >= (settings.target_recall - 1e-12) * ranking.positives)
+        precise = np.flatnonzero(ranking.precision >= settings.target_precision - 1e-12)
         if len(precise):
             chosen["precision"] = precise[-1]
     thresholds = [_at(ranking, goal, label, int(level), whole) for goal, level in chosen.items()]
-    if options.miss_cost is not None or options.alarm_cost is not None:
-        miss_cost, alarm_cost = error_costs(options.miss_cost, options.alarm_cost)
+    if settings.miss_cost is not None or settings.alarm_cost is not None:
+        miss_cost, alarm_cost = error_costs(settings.miss_cost, settings.alarm_cost)
         cost = miss_cost * missed + alarm_cost * ranking.fp
         if cost.min() <= miss_cost * ranking.positives:
             thresholds.append(_at(ranking, "cost", label, int(np.argmin(cost)), whole))

@@ -6,20 +6,8 @@ from typing import Any
 
 import jinja2
 
-from reportgen.errors import InputError, quoted
-
-_PACKAGE = Path(__file__).resolve().parent.parent
-# A wheel carries the templates inside the package; a checkout keeps them beside it.
-BUILT_IN = next(folder for folder in (_PACKAGE / "templates", _PACKAGE.parent / "templates") if folder.is_dir())
-
-
-def check_house_style(folder: Path) -> None:
-    names = sorted(path.name for path in BUILT_IN.iterdir())
-    if not any((folder / name).is_file() for name in names):
-        raise InputError(
-            f"--templates {folder} is not a folder with a template in it. Copy one there from {BUILT_IN}: "
-            f"{quoted(names)}."
-        )
+from reportgen.errors import InputError
+from reportgen.house import BUILT_IN
 
 
 class Templates:

@@ -1,0 +1,1 @@
+"""From ids and facts to sentences."""

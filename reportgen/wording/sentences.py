@@ -1,0 +1,90 @@
+"""The macros of `templates/wording/`. Each is compiled when first used, since a run says few of them."""
+
+import re
+from collections.abc import Callable, Mapping
+from functools import cache, lru_cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jinja2
+
+from reportgen.errors import InputError, suggestion
+from reportgen.files import read_text
+from reportgen.house import BUILT_IN, WORDING
+from reportgen.said import Said
+from reportgen.wording.filters import FILTERS
+
+# Every other file may call the macros of this one.
+SHARED = "phrases"
+_MACRO = re.compile(
+    r"\{#.*?#\}|\{%-?\s*macro\s+(?P<name>\w+)\s*\((?P<facts>[^)]*)\)\s*-?%\}(?P<body>.*?)\{%-?\s*endmacro\s*-?%\}",
+    re.DOTALL,
+)
+_JINJA = jinja2.Environment(undefined=jinja2.StrictUndefined, optimized=False)
+_JINJA.filters.update(FILTERS)
+
+
+class Macro(NamedTuple):
+    facts: tuple[str, ...]
+    body: str
+
+
+def macros_in(source: str) -> dict[str, Macro]:
+    return {
+        found["name"]: Macro(tuple(re.findall(r"\w+", found["facts"])), found["body"])
+        for found in _MACRO.finditer(source)
+        if found["name"]
+    }
+
+
+@cache
+def built_in_macros(file: str) -> dict[str, Macro]:
+    return macros_in((BUILT_IN / WORDING / f"{file}.j2").read_text(encoding="utf-8"))
+
+
+@lru_cache(maxsize=2000)
+def _compiled(body: str) -> Callable[[Mapping[str, Any]], str]:
+    return _JINJA.from_string(body).render if "{" in body else lambda _: body
+
+
+class Sentences:
+    """One file's macros, as methods: `say.title()`. `common` holds the facts that all of them may use."""
+
+    def __init__(self, file: str, house: Path | None = None, common: Mapping[str, Any] | None = None) -> None:
+        self._file, self._house, self._common = file, house, common or {}
+        self._reworded = _house_bodies(house, file) if house else {}
+        shared = self._common if file == SHARED else self.of(SHARED)._names
+        self._names: dict[str, Any] = {**shared, **{name: partial(self._fill, name) for name in built_in_macros(file)}}
+
+    def of(self, file: str) -> "Sentences":
+        return Sentences(file, self._house, self._common)
+
+    def __getattr__(self, name: str) -> Callable[..., str]:
+        if name.startswith("_") or name not in self._names:
+            raise AttributeError(f"{WORDING}/{self._file}.j2 has no macro {name!r}")
+        return self._names[name]
+
+    def __call__(self, said: Said) -> str:
+        return self._names[said.id.replace("-", "_")](**said.facts)
+
+    def _fill(self, name: str, /, *given: Any, **named: Any) -> str:
+        facts, body = built_in_macros(self._file)[name]
+        if len(given) + len(named) != len(facts) or not all(fact in named for fact in facts[len(given) :]):
+            raise TypeError(f"{name} in {WORDING}/{self._file}.j2 takes {facts}")
+        values = self._names | dict(zip(facts, given, strict=False)) | named
+        try:
+            text = _compiled(self._reworded.get(name, body))(values)
+        except (jinja2.TemplateError, TypeError, AttributeError, ArithmeticError, RecursionError) as error:
+            if name not in self._reworded:
+                raise
+            raise InputError(f"The macro {name} in {self._house}/{WORDING}/{self._file}.j2 fails: {error}.") from None
+        # Line breaks only lay out the template. Users' text has none: see `text.printable`.
+        return " ".join(filter(None, map(str.strip, text.split("\n"))))
+
+
+def _house_bodies(house: Path, file: str) -> dict[str, str]:
+    path, known = house / WORDING / f"{file}.j2", built_in_macros(file)
+    macros = macros_in(read_text(path)) if path.is_file() else {}
+    for name in macros.keys() - known.keys():
+        raise InputError(f"{path} has a macro {name!r}, which reportgen does not use.{suggestion(name, known)}")
+    return {name: macro.body for name, macro in macros.items() if macro.body != known[name].body}
