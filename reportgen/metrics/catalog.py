@@ -1,16 +1,36 @@
-"""Every metric, declared once: its name, meaning, formula, range and undefined case."""
+"""Every metric, declared once: its name, meaning, formula, range, undefined case and kind of interval."""
 
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
+from typing import Literal
 
 from reportgen.metrics.expression import Expression, Mean, Number, Root, Square, Symbol, Total, map_parts
+
+# How a metric gets its interval.
+Interval = Literal[
+    "jackknife",  # Of any formula in TP, FP, FN and N.
+    "class share",  # A ratio of two sums of one class's TP, FP, FN and TN.
+    "pooled share",  # The share of its `base`, with all classes as one.
+    "right rows",
+    "wrong rows",
+    "wrong decisions",
+    "row F1",
+    "ordinal",
+    "ranking",
+    "probability",
+    "top k",
+    "ratio of groups",
+]
 
 
 @dataclass(frozen=True, eq=False)
 class Metric:
-    """`formula` is None for a metric that is an algorithm. `undefined` says when there is no value."""
+    """`formula` is None for a metric that is an algorithm. `undefined` says when there is no value.
+
+    An `average` is micro, macro or weighted, and is taken of the per-class metric `base`.
+    """
 
     id: str
     name: str
@@ -21,6 +41,11 @@ class Metric:
     higher_is_better: bool = True
     range: tuple[float, float] = (0.0, 1.0)
     printed: tuple[str, str] | None = None
+    interval: Interval = "jackknife"
+    beta: float | None = None
+    top_k: int | None = None
+    base: "Metric | None" = None
+    average: str | None = None
 
     @property
     def symbol(self) -> Symbol:
@@ -45,8 +70,10 @@ _NEVER_PREDICTED = "this class is never predicted"
 _ALWAYS_PREDICTED = "this class is predicted for every row"
 
 
-def _rate(name: str, meaning: str, formula: Expression, undefined: str, good: bool = True) -> Metric:
-    return Metric(name.lower().replace(" ", "_"), name, meaning, formula, undefined, True, good)
+def _rate(
+    name: str, meaning: str, formula: Expression, undefined: str, good: bool = True, interval: Interval = "class share"
+) -> Metric:
+    return Metric(name.lower().replace(" ", "_"), name, meaning, formula, undefined, True, good, interval=interval)
 
 
 PRECISION = _rate("precision", "share of its predictions that are right", TP / (TP + FP), _NEVER_PREDICTED)
@@ -74,8 +101,13 @@ SELECTION_RATE = _rate(
 )
 
 
-@cache
 def f_beta(beta: float) -> Metric:
+    """Betas that print alike are one metric."""
+    return _f_score(float(f"{beta:g}"))
+
+
+@cache
+def _f_score(beta: float) -> Metric:
     if beta == 1:
         hits, misses = Number(2) * TP, FN
         formula = hits / (hits + FP + misses)
@@ -85,7 +117,10 @@ def f_beta(beta: float) -> Metric:
         formula = (ONE + cost) * TP / ((ONE + cost) * TP + FP + cost * FN)
         meaning = f"like F1, but a miss counts {beta**2:g} times as much as a false alarm"
     undefined = "this class is neither true nor predicted for any row"
-    return Metric(f"f{beta:g}", f"F{beta:g}", meaning, formula, undefined, printed=("F", f"{beta:g}"))
+    shown = f"{beta:g}"
+    return Metric(
+        f"f{shown}", f"F{shown}", meaning, formula, undefined, printed=("F", shown), interval="class share", beta=beta
+    )
 
 
 F1 = f_beta(1)
@@ -93,7 +128,7 @@ F1 = f_beta(1)
 
 def averaged_metrics(betas: Iterable[float] = ()) -> list[Metric]:
     """The per-class metrics that also have micro, macro and weighted averages."""
-    return [PRECISION, RECALL, *map(f_beta, sorted({float(f"{beta:g}") for beta in (0.5, 1, 2, *betas)}))]
+    return [PRECISION, RECALL, *dict.fromkeys(map(f_beta, sorted((0.5, 1, 2, *betas))))]
 
 
 def class_metrics(betas: Iterable[float] = ()) -> list[Metric]:
@@ -117,11 +152,28 @@ def average(kind: str, base: Metric) -> Metric:
     weight = SUPPORT if kind == "weighted" else None
     formula = pooled(base.expression) if kind == "micro" else Mean(base.symbol, weight)
     undefined = "nothing is predicted" if base is PRECISION and kind == "micro" else "no row has a true label"
-    return Metric(f"{kind}_{base.id}", f"{kind} {base.name}", AVERAGES[kind], formula, undefined, base.percent)
+    # Weighting each class's recall by its support pools the counts.
+    is_pooled = kind == "micro" or (kind == "weighted" and base is RECALL)
+    return Metric(
+        f"{kind}_{base.id}",
+        f"{kind} {base.name}",
+        AVERAGES[kind],
+        formula,
+        undefined,
+        base.percent,
+        interval="pooled share" if is_pooled else "jackknife",
+        beta=base.beta,
+        base=base,
+        average=kind,
+    )
 
 
-ACCURACY = Metric("accuracy", "accuracy", "share of rows that are right", Total(TP) / N, percent=True)
-ERROR_RATE = _rate("error rate", "share of rows that are wrong", Total(FN) / N, "there are no rows", False)
+ACCURACY = Metric(
+    "accuracy", "accuracy", "share of rows that are right", Total(TP) / N, percent=True, interval="right rows"
+)
+ERROR_RATE = _rate(
+    "error rate", "share of rows that are wrong", Total(FN) / N, "there are no rows", False, "wrong rows"
+)
 BALANCED_ACCURACY = Metric(
     "balanced_accuracy",
     "balanced accuracy",
@@ -139,6 +191,7 @@ OBSERVED_AGREEMENT = Metric(
     ACCURACY.formula,
     percent=True,
     printed=("p", "o"),
+    interval="right rows",
 )
 CHANCE_AGREEMENT = Metric(
     "chance_agreement",
@@ -185,15 +238,23 @@ def mcc(unanswered: bool) -> Metric:
 EXACT_ROWS = Symbol("exact_rows", "exact rows")
 ROW_F1_SUM = Symbol("row_f1_sum", "sum of row F1")
 LABEL_COUNT = Symbol("K", "K")
-EXACT_MATCH = Metric("accuracy", "exact match", "share of rows with every label right", EXACT_ROWS / N, percent=True)
+EXACT_MATCH = Metric(
+    "accuracy",
+    "exact match",
+    "share of rows with every label right",
+    EXACT_ROWS / N,
+    percent=True,
+    interval="right rows",
+)
 HAMMING_LOSS = _rate(
     "Hamming loss",
     "share of yes-or-no decisions that are wrong",
     (Total(FP) + Total(FN)) / (N * LABEL_COUNT),
     "there are no rows",
     False,
+    "wrong decisions",
 )
-SAMPLES_F1 = Metric("samples_f1", "samples F1", "mean F1 of the rows' label sets", ROW_F1_SUM / N)
+SAMPLES_F1 = Metric("samples_f1", "samples F1", "mean F1 of the rows' label sets", ROW_F1_SUM / N, interval="row F1")
 
 
 def overall_metrics(betas: Iterable[float], multilabel: bool, unanswered: bool) -> list[Metric]:
@@ -216,6 +277,7 @@ ROC_AUC = Metric(
     "chance that a true case scores above another case",
     (_sum("pairs_in_order") + _sum("tied_pairs") / Number(2)) / (_sum("positives") * _sum("negatives")),
     _ONE_SIDED,
+    interval="ranking",
 )
 AVERAGE_PRECISION = Metric(
     "average_precision",
@@ -224,6 +286,7 @@ AVERAGE_PRECISION = Metric(
     _sum("sum_of_precisions") / _sum("positives"),
     _ONE_SIDED,
     printed=("AP", ""),
+    interval="ranking",
 )
 # Probabilities are clipped at float64's epsilon, as in scikit-learn.
 LOG_LOSS = Metric(
@@ -233,6 +296,7 @@ LOG_LOSS = Metric(
     _sum("sum_of_losses") / _SCORED,
     higher_is_better=False,
     range=(0.0, 36.05),
+    interval="probability",
 )
 BRIER = Metric(
     "brier",
@@ -241,6 +305,7 @@ BRIER = Metric(
     _sum("sum_of_squared_errors") / _SCORED,
     higher_is_better=False,
     range=(0.0, 2.0),
+    interval="probability",
 )
 ECE = Metric(
     "ece",
@@ -250,6 +315,7 @@ ECE = Metric(
     percent=True,
     higher_is_better=False,
     printed=("ECE", ""),
+    interval="probability",
 )
 SCORE_METRICS = (ROC_AUC, AVERAGE_PRECISION, LOG_LOSS, BRIER, ECE)
 IMPACT_RATIO = Metric(
@@ -257,6 +323,7 @@ IMPACT_RATIO = Metric(
     "impact ratio",
     "selection rate as a share of the highest group's",
     undefined="no other group that is large enough to judge is given this class",
+    interval="ratio of groups",
 )
 ORDINAL_KAPPAS = {
     power: Metric(
@@ -266,14 +333,16 @@ ORDINAL_KAPPAS = {
         ONE - _sum("observed_cost") / _sum("chance_cost"),
         KAPPA.undefined,
         range=KAPPA.range,
+        interval="ordinal",
     )
     for power, kind, cost in ((1, "linear", "its distance"), (2, "quadratic", "its squared distance"))
 }
 
 
+@cache
 def top_k_accuracy(k: int) -> Metric:
     meaning = f"share of rows whose true class is among the {k} highest scores"
-    return Metric(f"top_{k}_accuracy", f"top-{k} accuracy", meaning, percent=True)
+    return Metric(f"top_{k}_accuracy", f"top-{k} accuracy", meaning, percent=True, interval="top k", top_k=k)
 
 
 _FIXED = {
@@ -309,7 +378,9 @@ def find_metric(metric_id: str, multilabel: bool = False) -> Metric:
         return _FIXED[metric_id]
     if found := _F_SCORE_ID.fullmatch(metric_id):
         base = f_beta(float(found[2]))
-        return average(found[1], base) if found[1] else base
-    if ks := top_ks_in([metric_id]):
-        return top_k_accuracy(ks[0])
+        # A beta that prints with an exponent would give an id that cannot be read back.
+        if _F_SCORE_ID.fullmatch(base.id):
+            return average(found[1], base) if found[1] else base
+    if found := _TOP_K_ID.fullmatch(metric_id):
+        return top_k_accuracy(int(found[1]))
     raise KeyError(metric_id)

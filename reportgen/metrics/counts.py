@@ -85,30 +85,31 @@ class CountMetrics:
         value = float(sample.scope.evaluate(metric.expression))
         if self.level is None or np.isnan(value):
             return estimate(metric, value)
-        if self._equals_accuracy(metric):
-            shares = self.accuracy_shares
-        elif metric is catalog.ERROR_RATE:
-            shares = self._row_shares(~sample.right)
-        elif metric is catalog.HAMMING_LOSS:
-            wrong = sample.per_row[FALSE_ALARM] + sample.per_row[MISS]
-            shares = unit_shares(units, units.totals(wrong), units.totals(sample.classes - wrong))
-        elif metric.id.startswith("micro_") or metric.id == "weighted_recall":
-            shares = self.pooled_moments.shares([catalog.find_metric(metric.id.partition("_")[2])])
-        else:
-            return from_spread(metric, self.influence(metric).spread(units), self.level)
+        match metric.interval:
+            case "right rows":
+                shares = self.accuracy_shares
+            case "wrong rows":
+                shares = self._row_shares(~sample.right)
+            case "wrong decisions":
+                wrong = sample.per_row[FALSE_ALARM] + sample.per_row[MISS]
+                shares = unit_shares(units, units.totals(wrong), units.totals(sample.classes - wrong))
+            case "pooled share":
+                shares = self._pooled_shares(metric)
+            case _:
+                return from_spread(metric, self.influence(metric).spread(units), self.level)
         return from_shares(metric, value, shares, self.level)
 
-    def _equals_accuracy(self, metric: Metric) -> bool:
-        """Metrics that are accuracy under another name share its interval."""
-        if metric.id in ("accuracy", "observed_agreement"):
-            return True
-        pooled = metric.id.startswith("micro_") and not self.sample.unanswered
-        return not self.sample.multilabel and (pooled or metric.id in ("micro_recall", "weighted_recall"))
+    def _pooled_shares(self, metric: Metric) -> Shares:
+        """Where each miss is another class's false alarm, a pooled share is accuracy under another name."""
+        assert metric.base is not None
+        if not self.sample.multilabel and (metric.base is catalog.RECALL or not self.sample.unanswered):
+            return self.accuracy_shares
+        return self.pooled_moments.shares([metric.base])
 
     def influence(self, metric: Metric) -> Influence:
-        if metric.id == "accuracy":
+        if metric.interval == "right rows":
             return mean_influence(self.sample.units, self.sample.right)
-        if metric is catalog.SAMPLES_F1:
+        if metric.interval == "row F1":
             return mean_influence(self.sample.units, self.sample.row_f1)
         return self.jackknife.influence(metric.expression)
 
