@@ -6,8 +6,8 @@ from typing import Any
 
 from reportgen.errors import InputError
 from reportgen.files import read_text
-from reportgen.loader.log import Progress, silent
 from reportgen.pipeline import run_audit, run_scenario
+from reportgen.read.log import Progress, silent
 from reportgen.report import PathLike, Report
 from reportgen.results import from_json
 

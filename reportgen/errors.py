@@ -6,6 +6,8 @@ from collections.abc import Iterable
 
 # A list travels as one string, with this noncharacter before each member.
 SET_MARK = "\ufdd2"
+# The exit status after Ctrl-C.
+INTERRUPTED = 130
 
 
 class InputError(ValueError):

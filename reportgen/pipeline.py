@@ -18,10 +18,10 @@ from reportgen import __version__
 from reportgen.errors import InputError, quoted
 from reportgen.files import read_text
 from reportgen.findings.rules import find_all
-from reportgen.loader.log import Progress, silent
 from reportgen.metrics.figures import compute_figures
 from reportgen.options import FILE_OPTIONS, SCENARIO_OPTIONS, Options, parse_options
 from reportgen.predictions import Predictions
+from reportgen.read.log import Progress, silent
 from reportgen.replay import FIRST_RUN, Replay
 from reportgen.results import Heading, Results, Settings, Source
 from reportgen.scenarios import ASSUMPTIONS, scenario_counts
@@ -42,7 +42,7 @@ def run_audit(
     progress: Progress = silent,
     replay: Replay = FIRST_RUN,
 ) -> Audit:
-    from reportgen.loader.load import load_predictions
+    from reportgen.loading import load_predictions
 
     # Reading leaves the interpreter idle much of the time, and SciPy takes as long to load as Polars.
     if "scipy.special" not in sys.modules:

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import reportgen
-from reportgen.loader import text_blocks
+from reportgen.read import text_blocks
 from tests.helpers import audit_text, confusion, notes, refused, value, write
 
 ROWS = [("niño", "niño"), ("niño", "thé"), ("thé", "thé"), ("thé", "thé"), ("€", "niño"), ("€", "€")] * 3

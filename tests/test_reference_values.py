@@ -141,7 +141,7 @@ def test_padding():
     truth, predicted = [-100, 0, 1, -100, 1], [0, 0, 1, 1, 0]
     refused("--ignore=-100", reportgen.audit, truth, predicted)
     report = reportgen.audit(truth, predicted, ignore=-100)
-    assert report.results.n == 3
+    assert (report.results.n, report.results.source.ignored) == (3, 2)
     assert_values(report, accuracy=0.666667)
 
 

@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import reportgen
-from reportgen.loader import text_blocks
+from reportgen.read import text_blocks
 from tests.helpers import audit_text, confusion, notes, refused, value, write
 from tests.tables import Model, after_advice, save
 

@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
-from reportgen.cli.process import INTERRUPTED
-from reportgen.errors import DeliveryError, InputError
+from reportgen.errors import INTERRUPTED, DeliveryError, InputError
 
 if TYPE_CHECKING:
     from reportgen.report import Report

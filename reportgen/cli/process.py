@@ -8,7 +8,8 @@ import sys
 import time
 from types import FrameType
 
-INTERRUPTED = 130
+from reportgen.errors import INTERRUPTED
+
 _RETRY_SECONDS = 0.02
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from reportgen.errors import InputError, quoted
 from reportgen.files import sha256
-from reportgen.loader.folders import data_files
+from reportgen.read.folders import data_files
 from reportgen.results import Input, Source
 from reportgen.text import printable
 

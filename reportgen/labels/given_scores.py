@@ -1,0 +1,61 @@
+"""Scores as they were read, with all that can say which classes they speak for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from reportgen.arrays import Floats
+from reportgen.errors import InputError
+from reportgen.labels.leaning import Side
+from reportgen.labels.spelling import Spelling
+from reportgen.layout.fields import ScoreField, ScoreKind
+from reportgen.options import Options
+from reportgen.read.log import Log
+from reportgen.read.numbers import OVERSHOOT
+
+
+class Unusable(InputError):
+    """The scores cannot be tied to classes. Scores that nobody asked for are then passed over, with a note."""
+
+
+class Bound(NamedTuple):
+    """One row of `values` for each of `classes`. A confidence has no class."""
+
+    kind: ScoreKind
+    values: Floats
+    classes: list[str]
+
+
+@dataclass
+class GivenScores:
+    """`classes` are all that the labels show, and `order` is that of the truth's 0/1 columns.
+
+    `truth` and `predicted` are given where each row has one class. `positive` and `speaks_for` come from the options.
+    """
+
+    source: ScoreField
+    values: Floats
+    classes: list[str]
+    spelling: Spelling
+    options: Options
+    log: Log
+    order: Sequence[str] = ()
+    truth: Side | None = None
+    predicted: Side | None = None
+    positive: str | None = None
+    speaks_for: str | None = None
+
+    @cached_property
+    def range(self) -> tuple[float, float]:
+        return float(np.nanmin(self.values)), float(np.nanmax(self.values))
+
+    @property
+    def are_shares(self) -> bool:
+        return not self.options.logits and self.range[0] >= -OVERSHOOT and self.range[1] <= 1 + OVERSHOOT
+
+
+def in_unit_range(values: Floats) -> bool:
+    return bool(np.nanmin(values) >= 0 and np.nanmax(values) <= 1)

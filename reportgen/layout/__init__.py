@@ -1,0 +1,1 @@
+"""From tables to a `Layout`: which column plays which role."""

@@ -1,0 +1,155 @@
+"""The columns that an audit reads, each with its part in it."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+
+from reportgen.errors import InputError, quoted, shell_word
+from reportgen.read.column_names import dotted, is_item, without_shared_affix
+from reportgen.read.table import Table
+
+ScoreKind = Literal["positive", "classes", "confidence"]
+Kind = Literal["labels", "indicators", "numbers", "counts", "group", "key"]
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """One column, or one column for each class. `names` are then the classes, as far as the header tells."""
+
+    table: Table
+    columns: tuple[str, ...]
+    kind: Kind
+    names: tuple[str, ...] = ()
+    edges: tuple[float, ...] = ()
+
+    @property
+    def is_positional(self) -> bool:
+        """Whether the columns are those of an array or have no header, so that their numbers are no classes."""
+        return not self.table.named or all(map(is_item, self.columns))
+
+    def goes_by_position(self, order: Sequence[str], classes_named: int) -> bool:
+        """Whether the columns are the classes in a given order. A name beats a position."""
+        numbered = list(self.names) == [str(position) for position in range(len(self.names))]
+        unnamed = not classes_named or (numbered and classes_named < len(self.names))
+        return len(order) == len(self.names) and (self.is_positional or unnamed)
+
+    def reachable(self, threshold: float) -> float:
+        """In single precision 0.7 is a little less, and must still reach a threshold of 0.7."""
+        single = self.table.head[self.columns[0]].dtype == pl.Float32
+        return min(threshold, float(np.float32(threshold))) if single else threshold
+
+    @property
+    def brief(self) -> str:
+        """The columns in few words."""
+        if not self.table.named:
+            first, last = self.columns[0], self.columns[-1]
+            whole = len(self.columns) == len(self.table.columns)
+            return self.table.name if whole else f"column {first}" if first == last else f"columns {first} to {last}"
+        if all(map(is_item, self.columns)):
+            return self.columns[0].rpartition("[")[0]
+        return ", ".join(self.columns) if len(self.columns) < 3 else f"{self.columns[0]} … {self.columns[-1]}"
+
+    def __str__(self) -> str:
+        if len(self.table.columns) == 1:
+            return self.table.name
+        if not self.table.named:
+            return self.brief
+        if self.is_positional:
+            return f"column {self.brief!r}"
+        return f"column{'s' * (len(self.columns) > 1)} {quoted(self.columns, 3)}"
+
+
+@dataclass(frozen=True)
+class ScoreField:
+    """`asked` is false where the columns were only recognised by name, so they may turn out to be no use."""
+
+    field: Field
+    kind: ScoreKind
+    asked: bool
+
+
+@dataclass(frozen=True)
+class ModelFields:
+    name: str
+    labels: Field | None
+    scores: ScoreField | None
+
+
+@dataclass(frozen=True)
+class Layout:
+    truth: Field
+    models: list[ModelFields]
+    count: Field | None = None
+    weight: Field | None = None
+    cluster: Field | None = None
+    groups: list[Field] = field(default_factory=list)
+    other_truths: list[Field] = field(default_factory=list)
+
+    @property
+    def fields(self) -> list[Field]:
+        scores = [model.scores.field for model in self.models if model.scores]
+        labels = [self.truth, *(model.labels for model in self.models), *self.other_truths]
+        return [part for part in (*labels, *scores, self.count, self.weight, self.cluster, *self.groups) if part]
+
+    def moved_to(self, table: Table) -> "Layout":
+        """The same columns of another table."""
+
+        def move(part: Any) -> Any:
+            return part and replace(part, table=table)
+
+        models = [
+            ModelFields(
+                model.name, move(model.labels), model.scores and replace(model.scores, field=move(model.scores.field))
+            )
+            for model in self.models
+        ]
+        groups = list(map(move, self.groups))
+        return Layout(move(self.truth), models, move(self.count), move(self.weight), move(self.cluster), groups)
+
+    @property
+    def has_scores(self) -> bool:
+        return any(model.scores for model in self.models)
+
+
+def select(table: Table, spec: str, option: str) -> tuple[str, ...]:
+    """The columns that an option names: one, a comma list, or all that match a pattern with one `*`."""
+    if spec in table.columns:
+        return (spec,)
+    if "*" in spec:
+        start, _, end = spec.casefold().partition("*")
+        found = tuple(
+            name
+            for name in table.columns
+            if any(form.startswith(start) and form.endswith(end) for form in (name.casefold(), dotted(name).casefold()))
+        )
+        if not found:
+            raise InputError(f"{option} {spec!r} matches no column of {table.name}. {table.listing()}")
+        return found
+    if "," in spec and table.find(spec) is None:
+        return tuple(dict.fromkeys(table.require(name.strip(), option) for name in spec.split(",")))
+    # A list or a nested object is spread over the columns `spec[0]` or `spec.field`, and so on.
+    spread = tuple(name for name in table.columns if name.startswith((f"{spec}.", f"{spec}[")))
+    return spread if spread and table.find(spec) is None else (table.require(spec, option),)
+
+
+def per_class(table: Table, columns: tuple[str, ...], kind: Literal["indicators", "numbers"], spec: str = "") -> Field:
+    start, star, end = spec.partition("*")
+    if not table.named or all(map(is_item, columns)):
+        names = [str(position) for position in range(len(columns))]
+    elif star:
+        names = [name[len(start) : len(name) - len(end)].lstrip("_. ") for name in columns]
+    else:
+        names = without_shared_affix(columns)
+    return Field(table, columns, kind, tuple(names))
+
+
+def spec_for(columns: tuple[str, ...], table: Table) -> str:
+    """What to type after an option to name just these columns."""
+    if all(map(is_item, columns)) and select(table, stem := columns[0].rpartition("[")[0], "") == columns:
+        return shell_word(stem)
+    start = os.path.commonprefix(list(columns)) + "*"  # noqa: RUF071
+    return shell_word(start if len(columns) > 2 and select(table, start, "") == columns else ",".join(columns))

@@ -1,0 +1,109 @@
+"""Delimited text files."""
+
+import io
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+import polars as pl
+
+from reportgen.errors import InputError
+from reportgen.files import reading
+from reportgen.options import Options
+from reportgen.read.dialect import ONE_COLUMN, SEPARATORS, SNIFFED_ROWS, find_separator, first_rows, is_drawn
+from reportgen.read.header import SEARCHED_ROWS, find_header, is_blank, keeps_empty_rows, note_header
+from reportgen.read.log import Log
+from reportgen.read.table import HEAD_ROWS, ROWS, Table
+from reportgen.read.text_blocks import cell_too_long, line_blocks
+from reportgen.read.text_rows import RowParser
+from reportgen.read.totals import without_totals
+from reportgen.read.values import LONGEST_CELL, looks_numeric
+
+
+def _first_lines(path: Path, name: str, options: Options, log: Log, most: int | None) -> list[str]:
+    log.applied.add("separator")
+    lines: list[bytes] = []
+    for block, _ in line_blocks(path, name, options.encoding, log):
+        lines += islice(io.BytesIO(block), most)
+        if most and len(lines) >= min(most, 2 * SEARCHED_ROWS):
+            break
+    if b"".join(lines[:2]).count(b"\0") > 1:
+        raise InputError(f"{name} is not a text table. Give it the extension of its format, or name its --encoding.")
+    with reading(path):
+        return [line.decode() for line in lines]
+
+
+def text_grid(path: Path, name: str, options: Options, log: Log) -> list[list[str]]:
+    """Every cell of a file, as for a confusion matrix."""
+    lines = _first_lines(path, name, options, log, None)
+    rows = first_rows(lines, find_separator(lines[:30], options), None)[0]
+    framed = is_drawn(lines) and all(line.lstrip().startswith("|") for line in lines if line.count("|") > 1)
+    return [row[1:-1] if framed and len(row) > 2 else row for row in rows]
+
+
+class TextTable(Table):
+    def __init__(self, path: Path, name: str, options: Options, log: Log) -> None:
+        self.path, self.name, self.log, self.multilabel = path, name, log, options.multilabel
+        self.encoding = options.encoding
+        lines = _first_lines(path, name, options, log, 3 * SNIFFED_ROWS)
+        separator = find_separator(lines, options)
+        rows, starts = first_rows(lines, separator)
+        if all(map(is_blank, rows)):
+            if any(len(line) > LONGEST_CELL for line in lines):
+                raise cell_too_long(name)
+            raise InputError(f"{name} is empty. It needs true and predicted labels.")
+        if any(line.upper().startswith("@RELATION") for line in lines[:SNIFFED_ROWS]):
+            raise InputError(f"{name} is an ARFF file, which reportgen does not read. Save it as CSV with a header.")
+        header = find_header(rows, options, header_is_usual=".txt" not in path.suffixes)
+        self.parser = RowParser(name, header.names, separator, keeps_empty_rows(header, options), is_drawn(lines))
+        # Without a header, blank lines at the top of a single column are rows like any other.
+        self.skipped_lines = (
+            starts[header.start] if header.named or len(header.names) > 1 or any(map(any, rows[: header.start])) else 0
+        )
+        note_header(header, rows, name, log)
+        if separator not in (",", ONE_COLUMN):
+            log.note(f"{name}: columns are separated by {SEPARATORS.get(separator, repr(separator))}.")
+        head = pl.DataFrame(schema=dict.fromkeys(header.names, pl.String))
+        for batch in self.batches(header.names):
+            head = pl.concat([head, batch])
+            if head.height >= HEAD_ROWS:
+                break
+        super().__init__(name, head.head(HEAD_ROWS), header.named)
+
+    def batches(
+        self, columns: Sequence[str], numeric: Collection[str] = (), merge: bool = False
+    ) -> Iterator[pl.DataFrame]:
+        line, unfinished = 1, b""
+        for block, is_last in line_blocks(self.path, self.name, self.encoding, self.log):
+            data = unfinished + block
+            while line <= self.skipped_lines and data:
+                data, line = data.partition(b"\n")[2], line + 1
+            with reading(self.path):
+                # The last row may hold totals or be cut off, so the last block is read in order and as text.
+                parsed = self.parser.merged(data, numeric) if merge and data and not is_last else None
+                merge = parsed is not None and 4 * parsed.frame.height < parsed.lines
+                frame, lines, unfinished = parsed or self.parser.parse(data, () if is_last else numeric, line, is_last)
+            line += lines
+            if is_last:
+                frame = self._finish(frame, data, line - 1)
+            yield frame[[*columns, *([ROWS] if ROWS in frame.columns else [])]]
+
+    def _finish(self, frame: pl.DataFrame, data: bytes, last_line: int) -> pl.DataFrame:
+        if frame.width == 1 and not self.multilabel:
+            filled = frame.to_series().is_not_null().arg_true()
+            frame = frame.head(filled[-1] + 1 if len(filled) else 0)
+        if frame.height > 1 and not data.endswith((b"\n", b'"')):
+            self._refuse_cut_label(frame.to_series(-1), last_line)
+        return without_totals(frame, self.name, self.log)
+
+    def _refuse_cut_label(self, column: pl.Series, line: int) -> None:
+        """A last cell that is only the start of a repeated value, with no line end after it, was cut off."""
+        last, earlier = (column[-1] or "").strip(), column.head(-1).str.strip_chars()
+        if not last or looks_numeric(last) or (earlier == last).any():
+            return
+        longer = earlier.filter(earlier.str.starts_with(last) & ~earlier.str.contains(r"[|;,]"))
+        if len(longer) > longer.n_unique():
+            raise InputError(
+                f"{self.name} seems cut off: line {line} ends in {last!r}, the start of {longer[0]!r}, with no line "
+                "end. Copy the file again or, if it is whole, end its last line."
+            )

@@ -1,0 +1,89 @@
+"""pandas, Polars, Arrow and Spark frames, and plain records, as tables."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from reportgen.errors import InputError
+from reportgen.read.columns import array_table, flatten, frame_of, library, to_columns
+from reportgen.read.sources import table_grid
+from reportgen.read.table import HEAD_ROWS, FrameTable, Table
+from reportgen.read.values import cell_text
+
+NAME = "the data"
+
+
+def is_frame(data: Any) -> bool:
+    return (
+        isinstance(data, pl.DataFrame | pl.LazyFrame | Mapping)
+        or hasattr(data, "columns")
+        or hasattr(data, "column_names")
+    )
+
+
+def is_records(data: Any) -> bool:
+    return isinstance(data, list) and bool(data) and isinstance(data[0], dict)
+
+
+def frame_table(data: Any, name: str = NAME) -> Table:
+    if library(data) == "pyspark":
+        from reportgen.read.spark import SparkTable
+
+        return SparkTable(data)
+    if isinstance(data, pl.DataFrame | pl.LazyFrame):
+        return FrameTable(name, flatten(data))
+    if library(data) == "pandas" and is_frame(data):
+        return PandasTable(name, data)
+    return (
+        FrameTable(name, frame_of(frame_columns(data)))
+        if is_frame(data) or is_records(data)
+        else array_table(name, data)
+    )
+
+
+class PandasTable(Table):
+    """Converts only the columns that are read, since a frame may hold much else."""
+
+    def __init__(self, name: str, frame: Any) -> None:
+        named_index = [level for level in frame.index.names if level is not None and level not in frame.columns]
+        self.frame = frame.reset_index(named_index) if named_index else frame
+        parts = [to_columns(str(label), column) for label, column in self.frame.head(HEAD_ROWS).items()]
+        super().__init__(name, frame_of([part for columns in parts for part in columns]))
+        owners = ((position, part.name) for position, columns in enumerate(parts) for part in columns)
+        self.owner = dict(zip(self.columns, owners, strict=True))
+
+    def batches(
+        self, columns: Sequence[str], numeric: Collection[str] = (), merge: bool = False
+    ) -> Iterator[pl.DataFrame]:
+        converted = []
+        for position in sorted({self.owner[column][0] for column in columns}):
+            parts = to_columns(str(self.frame.columns[position]), self.frame.iloc[:, position])
+            by_name = {part.name: part for part in parts}
+            for column in (column for column in columns if self.owner[column][0] == position):
+                if self.owner[column][1] not in by_name:
+                    raise InputError(f"Column {column!r} holds values of different kinds. Give it one kind.")
+                converted.append(by_name[self.owner[column][1]].alias(column))
+        return FrameTable(self.name, pl.DataFrame(converted)).batches(columns)
+
+
+def frame_columns(data: Any, prefix: str = "") -> list[pl.Series]:
+    if is_records(data):
+        return to_columns("", data)
+    if library(data) == "pyarrow":
+        data = pl.DataFrame(data)
+    items = data.lazy().collect().to_dict().items() if isinstance(data, pl.DataFrame | pl.LazyFrame) else data.items()
+    return [column for name, values in items for column in to_columns(f"{prefix}{name}", values)]
+
+
+def frame_grid(data: Any) -> list[list[str]]:
+    if library(data) == "pandas":
+        corner = f"{data.index.name or ''}\\{data.columns.name or ''}".strip("\\") if data.index.name else ""
+        names = [str(label) for label in data.columns]
+        rows = [[cell_text(cell) or "" for cell in row] for row in data.itertuples()]
+        if data.index.name is None and list(data.index) == list(range(len(data))) != list(data.columns):
+            return [names, *(row[1:] for row in rows)]
+        return [[corner, *names], *rows]
+    if isinstance(data, list | tuple):
+        return [[cell_text(cell) or "" for cell in (row if hasattr(row, "__len__") else [row])] for row in data]
+    return table_grid(frame_table(data))

@@ -1,0 +1,52 @@
+"""The record of how the input was read, which the report prints."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+Progress = Callable[[str], None]
+
+
+def silent(_: str) -> None:
+    """Progress that nobody watches."""
+
+
+@dataclass
+class Log:
+    """Notes reach the report, so they name columns and labels but never quote a row or an id."""
+
+    progress: Progress = silent
+    notes: list[str] = field(default_factory=list)
+    left_out: Counter[str] = field(default_factory=Counter)
+    # Of those, the rows that the user asked to leave out.
+    ignored: int = 0
+    # For the line under the title: what was read for each role.
+    reading: dict[str, list[str]] = field(default_factory=dict)
+    # The options that a reader had a use for.
+    applied: set[str] = field(default_factory=set)
+    # For the terminal alone, so these may quote the input.
+    hints: list[str] = field(default_factory=list)
+    # Free text in an option, and what stands for it in the results.
+    concealed: dict[str, str] = field(default_factory=dict)
+    # The predictions that are free text, which a group column may repeat.
+    invalid_answers: set[str] = field(default_factory=set)
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def show(self, role: str, source: str) -> None:
+        if source not in self.reading.setdefault(role, []):
+            self.reading[role].append(source)
+
+    def reading_line(self) -> dict[str, str]:
+        first = [role for role in ("truth", "predictions", "score", "scores", "confidence") if role in self.reading]
+        return {role: ", ".join(self.reading[role]) for role in dict.fromkeys([*first, *self.reading])}
+
+    def decoded(self, file: str, codec: str) -> None:
+        self.show("encoding", codec.replace("cp125", "Windows-125"))
+        self.note(f"{file}: text was read as {codec}.")
+
+    def leave_out(self, reason: str, rows: float) -> None:
+        if rows:
+            self.left_out[reason] += round(rows)

@@ -1,0 +1,95 @@
+"""The arguments of `audit` in Python, sequences as scikit-learn takes them, as one table."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from reportgen.errors import InputError
+from reportgen.predictions import Predictions
+from reportgen.read.column_names import is_plain
+from reportgen.read.columns import frame_of, library, to_columns
+from reportgen.read.frames import NAME, frame_columns, frame_table, is_frame, is_records
+from reportgen.read.table import FrameTable, Table
+
+# Options that may hold a column's values in place of its name.
+VALUE_OPTIONS = ("true", "pred", "score", "proba", "confidence", "weight", "count", "cluster", "by")
+
+
+def memory_table(data: Any, predicted: Any, given: Mapping[str, Any]) -> tuple[Table, dict[str, Any]]:
+    """The table, and the options with each array among them replaced by its column's name."""
+    options = dict(given)
+    is_table = predicted is None and (is_frame(data) or is_records(data) or _is_structured(data))
+    if is_table and "true" not in options and holds_values(options.get("proba"), beside_table=True):
+        # A frame beside scores may be the truth itself, as 0/1 columns.
+        is_table = any(map(is_plain, frame_table(data).columns))
+    if not is_table:
+        if "true" in options or (predicted is not None and "pred" in options):
+            raise InputError("true= and pred= name columns of a table. With sequences, call audit(y_true, y_pred).")
+        options["true"] = data
+        if predicted is not None:
+            options["pred"] = predicted
+    arrays = {option: options[option] for option in VALUE_OPTIONS if holds_values(options.get(option), is_table)}
+    if is_table and not arrays:
+        return frame_table(data), options
+    if library(data) == "pyspark":
+        raise InputError("With a Spark frame, options name its columns. Add the values to the frame first.")
+    _refuse_misaligned([data, *(part for values in arrays.values() for part in _named_parts("", values).values())])
+    columns = frame_columns(data) if is_table and not _is_structured(data) else to_columns("", data) if is_table else []
+    for option, values in arrays.items():
+        if option == "by" and is_frame(values):
+            values = {column.name: column for column in frame_columns(values)}
+        specs = []
+        for name, part in _named_parts(option, values).items():
+            while any(column.name == name for column in columns):
+                name += f" {option}"
+            added = frame_columns(part, f"{name}.") if is_frame(part) else to_columns(name, part)
+            specs.append(added[0].name if len(added) == 1 else name)
+            columns += added
+        options[option] = specs if option in ("pred", "score", "proba", "confidence", "by") else specs[0]
+    return FrameTable(NAME, frame_of(columns)), options
+
+
+def _is_structured(data: Any) -> bool:
+    return bool(getattr(getattr(data, "dtype", None), "names", None))
+
+
+def holds_values(value: Any, beside_table: bool) -> bool:
+    if value is None or isinstance(value, str | int) or hasattr(value, "__fspath__"):
+        return False
+    return not (beside_table and isinstance(value, list | tuple) and all(isinstance(item, str) for item in value))
+
+
+def _named_parts(option: str, values: Any) -> dict[str, Any]:
+    """A mapping holds several models or several group columns."""
+    if isinstance(values, Mapping):
+        return {str(name): part for name, part in values.items()}
+    own = getattr(values, "name", None) if option == "by" else None
+    return {own or {"true": "y_true", "pred": "y_pred", "by": "group"}.get(option, option): values}
+
+
+def _refuse_misaligned(inputs: list[Any]) -> None:
+    indexes = [values.index for values in inputs if library(values) == "pandas" and hasattr(values, "index")]
+    for index in indexes[1:]:
+        if len(index) == len(indexes[0]) and not index.equals(indexes[0]):
+            raise InputError(
+                f"The pandas indexes differ ({indexes[0][:5].tolist()}… against {index[:5].tolist()}…), so rows could "
+                "pair by index or by position. Align them with .reindex(), or pass .to_numpy() to pair by position."
+            )
+
+
+def fingerprint(predictions: Predictions) -> str:
+    """A hash of data that came from no file: of its classes, and of its rows as they were counted."""
+    digest = hashlib.sha256(
+        repr((predictions.labels, [group.values for group in predictions.groups.values()])).encode()
+    )
+    arrays = [predictions.truth, predictions.count, predictions.weight, predictions.cluster]
+    arrays += [group.codes for group in predictions.groups.values()]
+    arrays += [predictions.sets.offsets, predictions.sets.members] if predictions.sets else []
+    for model in predictions.models:
+        arrays += [model.predicted, model.scores.values if model.scores else None]
+    for array in arrays:
+        if array is not None:
+            digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()

@@ -1,0 +1,192 @@
+"""Reading the chosen columns. Without scores, equal rows are merged batch by batch, so memory stays flat."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from reportgen.arrays import Floats, Ints, look_up
+from reportgen.errors import SET_MARK, InputError
+from reportgen.layout.fields import Field, Layout
+from reportgen.read.header import repeats_header
+from reportgen.read.log import Log
+from reportgen.read.numbers import Marks, as_numbers, decimal_marks
+from reportgen.read.table import MEAN_SQUARE, ROWS, Table, one_ahead, rows_in
+from reportgen.read.values import LONGEST_CELL, as_text
+from reportgen.tally.derived import binned, flagged_sets
+from reportgen.tally.limits import (
+    MOST_CLASSES,
+    MOST_GROUP_VALUES,
+    check_amounts,
+    too_many_classes,
+    too_many_group_values,
+)
+
+WEIGHT, SQUARES = "weight", "weight_squares"
+# Rows of no weight are kept apart from the others, so that they can be counted as left out.
+WEIGHED = "weighed"
+_MERGE_AT, _SMALL_BATCH = 500_000, 1_000
+
+
+@dataclass(frozen=True)
+class Coded:
+    """A column as its distinct values and each row's index into them. The last value is None, for missing."""
+
+    values: pl.Series
+    codes: Ints
+
+
+def kept_key(position: int) -> str:
+    return f"kept_{position}"
+
+
+class Gathered:
+    """The audit's columns in one frame. Each field has a key of its own, so users' names cannot clash."""
+
+    def __init__(self, layout: Layout, log: Log, set_delimiters: bool) -> None:
+        self.layout, self.log, self.set_delimiters = layout, log, set_delimiters
+        self.keys = {field: f"f{position}" for position, field in enumerate(layout.fields)}
+        self.texts = {field: key for field, key in self.keys.items() if field.kind not in ("numbers", "counts")}
+        # A mapping of our own leaves the caller's global categories alone.
+        self._types = {key: pl.Categorical(pl.Categories.random()) for key in self.texts.values()}
+        self.frame = pl.DataFrame()
+        self._marks: dict[Table, dict[str, Marks]] = {}
+
+    def score_keys(self, field: Field) -> list[str]:
+        return [f"{self.keys[field]}_{position}" for position in range(len(field.columns))]
+
+    def batches(self, table: Table, merge: bool = False, keep: Sequence[str] = ()) -> Iterator[pl.DataFrame]:
+        """A table's fields under their keys, with the columns in `keep` as they are."""
+        fields = [field for field in self.keys if field.table is table]
+        columns = list(dict.fromkeys([*(column for field in fields for column in field.columns), *keep]))
+        texts = {column for field in fields if field.kind != "numbers" for column in field.columns}
+        rows = 0
+        for batch in one_ahead(table.batches(columns, set(columns) - texts - set(keep), merge)):
+            if (headers := repeats_header(batch, table.named)).any():
+                self.log.leave_out("it repeats the header", rows_in(batch.filter(headers)))
+                batch = batch.filter(~headers)
+            parts = [part for field in fields for part in self._convert(field, batch)]
+            parts += [batch[name].cast(pl.Float64) for name in (ROWS, MEAN_SQUARE) if name in batch.columns]
+            parts += [as_text(batch[column]).alias(kept_key(position)) for position, column in enumerate(keep)]
+            rows += rows_in(batch)
+            self.log.progress(f"Reading {table.name}: {rows:,} rows")
+            yield pl.DataFrame(parts)
+
+    def _convert(self, field: Field, batch: pl.DataFrame) -> list[pl.Series]:
+        key, first = self.keys[field], batch[field.columns[0]]
+        if field.kind in ("numbers", "counts"):
+            numbers = (self._numbers(field, batch[column]) for column in field.columns)
+            return [column.alias(name) for column, name in zip(numbers, self.score_keys(field), strict=True)]
+        if field.kind == "indicators":
+            return [flagged_sets(field, batch).alias(key)]
+        if field.edges:
+            return [binned(field, self._numbers(field, first)).alias(key)]
+        return [(as_text(first) if first.dtype.is_nested() or first.dtype == pl.Object else first).alias(key)]
+
+    def _numbers(self, field: Field, column: pl.Series) -> pl.Series:
+        return as_numbers(column, field.kind == "counts", lambda: self._marks_in(field.table)[column.name])
+
+    def _marks_in(self, table: Table) -> dict[str, Marks]:
+        """How each column writes its numbers, from a pass of its own once a comma turns up."""
+        if table not in self._marks:
+            fields = [field for field in self.keys if field.table is table and (field not in self.texts or field.edges)]
+            marks: dict[str, Marks] = {column: {} for field in fields for column in field.columns}
+            for batch in table.batches(list(marks)):
+                marks = {column: decimal_marks(batch[column]) | known for column, known in marks.items()}
+            self._marks[table] = marks
+        return self._marks[table]
+
+    def with_weights(self, batch: pl.DataFrame) -> pl.DataFrame:
+        """Replace the count and weight columns by sums that can be added up."""
+        rows: Any = batch[ROWS] if ROWS in batch.columns else 1.0
+        for field in filter(None, (self.layout.count, self.layout.weight)):
+            (key,) = self.score_keys(field)
+            # A row without a truth is left out, so it needs no weight.
+            values = batch[key].zip_with(batch[self.keys[self.layout.truth]].is_not_null(), batch[key].fill_null(1))
+            check_amounts(field, values)
+            if field.kind == "counts":
+                rows = values * rows
+                batch = batch.drop(key).with_columns(rows.alias(ROWS))
+            else:
+                squares = batch[MEAN_SQUARE].fill_null(1) if MEAN_SQUARE in batch.columns else values * values
+                batch = batch.drop(key, MEAN_SQUARE, strict=False).with_columns(
+                    (values * rows).alias(WEIGHT), (squares * rows).alias(SQUARES), (values > 0).alias(WEIGHED)
+                )
+        return batch
+
+    def merged(self, batch: pl.DataFrame) -> pl.DataFrame:
+        keys, sums = ([WEIGHED], [WEIGHT, SQUARES]) if self.layout.weight else ([], [])
+        rows = pl.col(ROWS).sum() if ROWS in batch.columns else pl.len().cast(pl.Float64)
+        return batch.group_by(*self.texts.values(), *keys).agg(rows.alias(ROWS), *(pl.col(name).sum() for name in sums))
+
+    def as_categories(self, batch: pl.DataFrame) -> pl.DataFrame:
+        present = {field: key for field, key in self.texts.items() if key in batch.columns}
+        batch = batch.with_columns(_categories(batch[key], self._types[key]) for key in present.values())
+        self._check_limits(batch, present)
+        return batch
+
+    def _check_limits(self, batch: pl.DataFrame, fields: dict[Field, str]) -> None:
+        for field, key in fields.items():
+            limit = MOST_GROUP_VALUES if field.kind == "group" else MOST_CLASSES
+            if field.kind not in ("group", "labels") or batch.height <= limit or batch[key].n_unique() <= limit + 1:
+                continue
+            values = batch[key].unique().drop_nulls().cast(pl.String)
+            if field.kind == "group":
+                raise too_many_group_values(field)
+            if not self.set_delimiters and not values.str.contains(f"[{SET_MARK}\\[]").any():
+                raise too_many_classes(field, values)
+
+    def read(self, batches: Iterator[pl.DataFrame]) -> None:
+        parts: list[pl.DataFrame] = []
+        held, limit = 0, _MERGE_AT
+        merge = not self.layout.has_scores
+        for batch in map(self.with_weights, batches):
+            # A small batch can wait for the next merge of them all, once it says how many rows it stands for.
+            can_wait = ROWS in batch.columns and batch.height < _SMALL_BATCH and not self.layout.weight
+            parts.append(self.as_categories(self.merged(batch) if merge and not can_wait else batch))
+            held += parts[-1].height
+            if merge and held > limit:
+                parts = [self.merged(pl.concat(parts, how="diagonal"))]
+                self._check_limits(parts[0], self.texts)
+                held, limit = parts[0].height, max(limit, 4 * parts[0].height)
+        self.frame = pl.concat(parts, how="diagonal", rechunk=False)
+        if merge:
+            # Sorted, so that sums of weights do not depend on the order in which threads finished.
+            self.frame = self.merged(self.frame).sort(list(self.texts.values()))
+
+    def coded(self, field: Field) -> Coded:
+        column = self.frame[self.keys[field]]
+        distinct = column.unique().drop_nulls().sort()
+        values = distinct.cast(pl.String)
+        if (values.str.len_bytes() > LONGEST_CELL).any():
+            raise InputError(f"A cell in {field} is longer than 1 MB, which is the limit. Is it the right column?")
+        physical = distinct.to_physical().to_numpy()
+        missing = int(physical.max(initial=0)) + 1
+        lookup = np.full(missing + 1, len(values))
+        lookup[physical] = np.arange(len(values))
+        return Coded(
+            values.extend_constant(None, 1),
+            look_up(lookup, column.to_physical().fill_null(missing).to_numpy()),
+        )
+
+    def scores(self, field: Field) -> Floats:
+        """One row for each column. The frame lets go of them, so that they are held once."""
+        keys = self.score_keys(field)
+        values = self.frame[keys].to_numpy(order="fortran").T
+        self.frame = self.frame.drop(keys)
+        return values
+
+    def sums(self, key: str) -> Floats | None:
+        return self.frame[key].to_numpy() if key in self.frame.columns else None
+
+
+def _categories(column: pl.Series, dtype: pl.Categorical) -> pl.Series:
+    if column.dtype == dtype:
+        return column
+    if len(column) > 10_000 and (column.dtype.is_numeric() or column.dtype == pl.Boolean):
+        # Writing each distinct number as text once is much faster than writing them all.
+        distinct = column.unique()
+        return column.replace_strict(distinct, as_text(distinct).cast(dtype), return_dtype=dtype)
+    return as_text(column).cast(dtype)

@@ -1,0 +1,57 @@
+"""The limits on a column, and the errors for one that cannot be what its role needs."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from reportgen.errors import InputError, quoted, shell_word
+from reportgen.layout.fields import Field
+from reportgen.read.numbers import rough_numbers
+
+MOST_CLASSES, MOST_GROUP_VALUES = 100_000, 1_000
+
+
+def check_amounts(field: Field, values: pl.Series) -> None:
+    counts = field.kind == "counts"
+    wrong = values.filter(
+        (
+            ~values.is_finite()
+            | (values < 0)
+            | (values > 1e15 if counts else values > 1e100)
+            | ((values % 1 != 0) & counts)
+        ).fill_null(True)
+    )
+    if len(wrong):
+        found = "an empty or NA cell" if wrong[0] is None else f"{wrong[0]:g}"
+        fix = (
+            "Counts are whole numbers of 0 or more; shares and weights go in --weight"
+            if counts
+            else "Weights are finite numbers of 0 or more"
+        )
+        raise InputError(f"Found {found} in {field}. {fix}.")
+
+
+def too_many_classes(field: Field, values: pl.Series) -> InputError:
+    numbers = rough_numbers(values.head(1000))
+    if numbers is not None and (numbers % 1 != 0).any():
+        return continuous_values(field, values.head(3).to_list())
+    return InputError(
+        f"Found more than {MOST_CLASSES:,} classes in {field}, which is the limit. "
+        "If it holds ids or text, name the labels with --true and --pred."
+    )
+
+
+def too_many_group_values(field: Field) -> InputError:
+    name = field.columns[0]
+    return InputError(
+        f"Found more than {MOST_GROUP_VALUES:,} values in the group {field}, which is the limit. "
+        f"If it is an id, give --cluster {shell_word(name)} in place of --by. "
+        f"Bin numbers with --cut {shell_word(f'{name}=X,Y')}."
+    )
+
+
+def continuous_values(field: Field, examples: Sequence[str]) -> InputError:
+    return InputError(
+        f"Found continuous values in {field} ({quoted(examples, 3)}), not classes. Name scores with --score. "
+        "If these really are classes, list them with --labels."
+    )
