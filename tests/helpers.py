@@ -1,4 +1,5 @@
 import os
+import re
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -69,13 +70,27 @@ def noisy_labels(seed, rows=200, classes=3, accuracy=0.75):
     return truth, np.where(random.random(rows) < accuracy, truth, random.integers(classes, size=rows))
 
 
+# Every other tag parts the words on either side of it.
+_INLINE = {"a", "b", "bdi", "code", "em", "i", "span", "strong"}
+_READ_OR_DRAWN = {"alttext", "aria-label", "d", "style", "x", "y"}
+# As floats and decimals print them. In a drawn path they follow a command's letter.
+_LEAK = re.compile(r"\b[MHV]?(nan|NaN|None|inf|Infinity)[HVZa]?\b")
+
+
 class _Text(HTMLParser):
-    def __init__(self):
+    def __init__(self, page):
         super().__init__()
-        self.pieces, self.tags = [], set()
+        self.pieces, self.tags, self.attributes = [], set(), []
+        self.feed(page)
 
     def handle_starttag(self, tag, attrs):
         self.tags.add(tag)
+        self.attributes += [value for name, value in attrs if name in _READ_OR_DRAWN]
+        self.handle_endtag(tag)
+
+    def handle_endtag(self, tag):
+        if tag not in _INLINE:
+            self.pieces.append("\n")
 
     def handle_data(self, data):
         if self.lasttag != "style":
@@ -83,10 +98,15 @@ class _Text(HTMLParser):
 
 
 def read_html(page):
-    """The visible text of a page, and the tags that it uses."""
-    parser = _Text()
-    parser.feed(page)
+    """The visible text of a page, with each cell and paragraph on a line of its own, and the tags that it uses."""
+    parser = _Text(page)
     return "".join(parser.pieces), parser.tags
+
+
+def leaked_values(page):
+    """Each nan, None or inf in a page's text, descriptions or drawings."""
+    parser = _Text(page)
+    return _LEAK.findall("\n".join(["".join(parser.pieces), *parser.attributes]))
 
 
 def saved_text(report, name):

@@ -19,7 +19,7 @@ from reportgen.render.glyphs import is_common, with_key
 from reportgen.render.images import Image
 from reportgen.text import plain
 from tests.cases import CASES, case
-from tests.helpers import AWKWARD_LABELS, SAMPLES, read_html, refused, saved_text, write
+from tests.helpers import AWKWARD_LABELS, SAMPLES, leaked_values, read_html, refused, saved_text, write
 
 FORMATS = ["html", "md", "ipynb", "pdf", "eml"]
 MARKDOWN = MarkdownIt("commonmark").enable("table")
@@ -103,7 +103,8 @@ def test_pages_are_small_and_self_contained(name):
     assert len(page.encode()) < (1_000_000 if name == "thousand classes" else 150_000)
     text, tags = read_html(page)
     assert not tags & {"script", "img", "iframe"}
-    assert not re.search(r"\b(nan|None|inf)\b|[\ufdd0-\ufdef]", text)
+    assert not re.search(r"[\ufdd0-\ufdef]", text)
+    assert leaked_values(page) == []
 
 
 @pytest.mark.parametrize("name", ["rare", "twenty classes", "thousand classes", "label sets", "one label"])
