@@ -1,0 +1,721 @@
+"""Every printed table, read back by its headers and compared cell by cell with an oracle.
+
+An oracle takes the raw arrays and the table's place on the page, and gives every row that the table should have.
+"""
+
+import re
+from dataclasses import replace
+from functools import cache
+from itertools import combinations, permutations
+from pathlib import Path
+
+import numpy as np
+import pytest
+from markdown_it import MarkdownIt
+from scipy.stats import norm
+
+from tests.cases import CASES, case
+from tests.known import KNOWN
+from tests.oracle import Figure, binomial_limits
+from tests.pages import Cell, Page, number
+from tests.printed import Text, count, estimate, interval_of, sentence, share, shown, value_of
+
+ORACLES = {}
+BRIEF = ["Precision", "Recall", "F1"]
+ERROR_RATES = ["False positive rate", "False negative rate", "False discovery rate", "False omission rate"]
+MOST_SHOWN, MOST_PAIRS = 20, 10
+WORDS = Text("words, and no figure", lambda text: text and not re.search(r"\d\.\d|\d%", text))
+
+
+def oracle(section, *headers, caption=""):
+    """Registers the oracle of the tables in a section that have these headers, and this in their caption."""
+
+    def register(function):
+        ORACLES[function] = lambda table: (
+            table.place.section == section and set(headers) <= set(table.header) and caption in table.place.caption
+        )
+        return function
+
+    return register
+
+
+def oracles_of(table):
+    return [function for function, covers in ORACLES.items() if covers(table)]
+
+
+def noun(rows):
+    return "Label" if rows.multilabel else "Class"
+
+
+def shown_classes(rows):
+    return rows.labels if len(rows.labels) <= MOST_SHOWN else rows.weakest_first[:MOST_SHOWN]
+
+
+def count_cells(counts, names=("TP", "FP", "FN", "TN")):
+    return {name: Cell(count(getattr(counts, name.lower()))) for name in names}
+
+
+def estimates(rows, names, label=None):
+    return {name: estimate(rows.figure(name, label), rows.sampled) for name in names}
+
+
+# Overall figures
+
+
+def no_skill(rows, name):
+    """The figure of a model that follows the strategy which the table names, and that strategy."""
+    shares, size = rows.mass @ rows.is_true / rows.mass.sum(), len(rows.truth)
+
+    def always(answer, strategy):
+        constant = replace(rows, said=np.broadcast_to(answer, rows.said.shape).astype(int))
+        return constant.figure(name).value, strategy
+
+    def base_rates(strategy):
+        return replace(rows, scores=np.tile(shares, (size, 1))).figure(name).value, strategy
+
+    match name.partition(" for ")[0]:
+        case "Accuracy":
+            return always(shares.argmax(), f"always {rows.labels[shares.argmax()]}")
+        case "Exact match":
+            sets, times = np.unique(rows.truth, axis=0, return_counts=True)
+            return always(sets[times.argmax()], "always the commonest set")
+        case "Hamming loss":
+            return always(shares > 0.5, "each label always off, or on")
+        case "Macro F1" | "Micro F1" if rows.multilabel:
+            return always(1, "always every label")
+        case "F1":
+            return always(rows.labels.index(rows.positive), f"always {rows.positive}")
+        case "Precision":
+            return always(rows.labels.index(rows.positive), "guessing")
+        case "Recall":
+            return rows.counts(rows.positive).rate("selection rate"), "flagging as many at random"
+        case "Macro F1":
+            return shares[shares > 0].mean(), "guessing by class size"
+        case "Balanced accuracy" | "Cohen's kappa" | "MCC":
+            return always(shares.argmax(), "guessing")
+        case "ROC AUC" | "Average precision":
+            return base_rates("guessing")
+        case "Log loss" | "Brier score":
+            return base_rates("stating only the base rate")
+        case "Top-2 accuracy" | "Top-5 accuracy":
+            return base_rates("the largest classes")
+    return None
+
+
+def overall_figures(rows, names):
+    records = []
+    for name in names:
+        figure, baseline = rows.figure(name), no_skill(rows, name)
+        is_loss = bool(re.search("loss|error|brier", name, re.IGNORECASE))
+        meaning = Text(
+            f"a meaning{'; lower is better' * is_loss}",
+            lambda text, is_loss=is_loss: text and text.endswith("; lower is better") == is_loss,
+        )
+        records.append(
+            {
+                "Metric": Cell(name, meaning),
+                "Value": Cell(value_of(figure)),
+                **({"95% interval": Cell(interval_of(figure))} if rows.sampled else {}),
+                "No skill": Cell(value_of(figure._replace(value=baseline[0])), baseline[1]) if baseline else Cell(""),
+            }
+        )
+    if all(record["No skill"].detail == "" for record in records):
+        return [{name: cell for name, cell in record.items() if name != "No skill"} for record in records]
+    return records
+
+
+def own(rows, *names):
+    """The names of the positive class's figures."""
+    return [f"{name} for {rows.positive}" for name in names if rows.positive]
+
+
+def average_precision(rows):
+    return own(rows, "Average precision") or ["Average precision"]
+
+
+@oracle("verdict", "Metric", "Value")
+def headline(known, table):
+    rows = known.rows
+    middle = own(rows, "Recall", "Precision", "F1") or ["Balanced accuracy"]
+    names = ["Accuracy", *middle, "Macro F1", "Cohen's kappa", *["Quadratic kappa"] * ("ordinal" in known.options)]
+    if rows.multilabel:
+        names = ["Macro F1", "Micro F1", "Exact match", "Hamming loss"]
+    return overall_figures(rows, names + ["ROC AUC"] * (rows.scores is not None))
+
+
+@oracle("per-class", "Metric", "Value")
+def other_overall_figures(known, table):
+    names = ["Error rate", "MCC", *["Linear kappa"] * ("ordinal" in known.options)]
+    return overall_figures(known.rows, ["Weighted F1", "Samples F1"] if known.rows.multilabel else names)
+
+
+@oracle("scores", "Metric", "Value")
+def score_metrics(known, table):
+    rows = known.rows
+    top = [f"Top-{k} accuracy" for k in (2, 5) if k < len(rows.labels) and not rows.multilabel]
+    names = ["ROC AUC", *average_precision(rows), *top, "Log loss", "Brier score", "Calibration error (ECE)"]
+    return overall_figures(rows, names)
+
+
+def true_of_its_classes(rows):
+    """A cause whose every figure is the named class's own. Its direction is tested with the other sentences."""
+
+    def holds(text):
+        sizes = re.findall(r"(\w+) has (\S+) of the [\w ]+ and recall ([\d.]+%)", text)
+        rates = re.findall(r"(\w+) \((\S+) against (\S+)\)", text)
+        expected = [(rows.support(name) / rows.mass.sum(), rows.counts(name).rate("recall")) for name, *_ in sizes]
+        expected += [(rows.counts(name).rate("precision"), rows.counts(name).rate("recall")) for name, *_ in rates]
+        printed = [figure for _, *figures in sizes + rates for figure in figures]
+        return text and text.count("%") == len(printed) and printed == [share(value) for value in np.ravel(expected)]
+
+    return Text("a cause, with its classes' figures", holds)
+
+
+@oracle("accuracy-f1", "Step")
+def steps(known, table):
+    rows, true = known.rows, list(filter(known.rows.support, known.rows.labels))
+    values = {name: rows.figure(name).value for name in ("Accuracy", "Balanced accuracy")}
+    if len(true) < len(rows.labels):
+        values["Mean F1 of the true classes"] = np.mean([rows.counts(label).rate("f1") for label in true])
+    values["Macro F1"] = rows.figure("Macro F1").value
+    changes = [Cell(shown(change, signed=True)) for change in np.diff(np.round(list(values.values()), 3))]
+    causes = [Cell(true_of_its_classes(rows))] * len(changes)
+    return [
+        {"Step": Cell(name, WORDS), "Value": Cell(shown(value)), "Change": change, "Cause": cause}
+        for (name, value), change, cause in zip(values.items(), [Cell(""), *changes], [Cell(""), *causes], strict=True)
+    ]
+
+
+@oracle("prevalence", "Prevalence")
+def prevalence(known, table):
+    rows = known.rows
+    here = rows.support(rows.positive) / rows.mass.sum()
+    places = {0.5: Cell("50%"), 0.1: Cell("10%"), 0.01: Cell("1%"), 0.001: Cell("0.1%")}
+    places[here] = Cell(share(here), "as here")
+    return [
+        {"Prevalence": places[place]}
+        | {name: Cell(shown(value, "%" * (name != "F1"))) for name, value in rows.at_prevalence(place).items()}
+        for place in sorted(places, reverse=True)
+    ]
+
+
+# What is mistaken for what
+
+
+def commonest_errors(rows):
+    cells = [(true, said) for true, said in np.argwhere(rows.confusion > 0).tolist() if true != said]
+    return sorted(cells, key=lambda cell: -rows.confusion[cell])
+
+
+def grid(names, columns, counts):
+    return [
+        {"True": Cell(name), **{column: Cell(count(value)) for column, value in zip(columns, row, strict=True)}}
+        for name, row in zip(names, counts, strict=True)
+    ]
+
+
+@oracle("confusion", "True", "Total")
+def heatmap(known, table):
+    rows = known.rows
+    names, matrix, unanswered = rows.labels, rows.confusion[:, :-1], rows.confusion[:, -1]
+    if len(names) > MOST_SHOWN:
+        # The commonest error of the weakest class, then the commonest of all.
+        errors, weakest = commonest_errors(rows), names.index(rows.weakest_first[0])
+        kept = list(dict.fromkeys(np.ravel([next(cell for cell in errors if cell[0] == weakest), *errors[:12]])))[:12]
+        pool = np.eye(len(kept) + 1)[[kept.index(at) if at in kept else -1 for at in range(len(names))]]
+        names, matrix, unanswered = [*(names[at] for at in kept), "(others)"], pool.T @ matrix @ pool, unanswered @ pool
+    columns = [*names, "(none)"] if unanswered.any() else names
+    matrix = np.column_stack([matrix, unanswered])[:, : len(columns)]
+    matrix = np.column_stack([matrix, matrix.sum(axis=1)])
+    return grid([*names, "Total"], [*columns, "Total"], [*matrix, matrix.sum(axis=0)])
+
+
+@oracle("confusion", "True", "yes", "no", caption="Whether")
+def label_grid(known, table):
+    counts = known.rows.counts(table.title)
+    return grid(["yes", "no"], ["yes", "no"], [[counts.tp, counts.fn], [counts.fp, counts.tn]])
+
+
+@oracle("confusion", "True class")
+def confused_pairs(known, table):
+    rows = known.rows
+    return [
+        {
+            "True class": Cell(rows.labels[true]),
+            "Predicted": Cell(rows.labels[said]),
+            "Count": Cell(count(rows.confusion[true, said])),
+            "Share of the true class": Cell(share(rows.confusion[true, said] / rows.confusion[true].sum())),
+        }
+        for true, said in commonest_errors(rows)[:MOST_PAIRS]
+    ]
+
+
+@oracle("confusion", "Missed")
+def swaps(known, table):
+    rows = known.rows
+    missed, added = rows.is_true & ~rows.is_said, rows.is_said & ~rows.is_true
+    both = missed.T.astype(int) @ added
+    return [
+        {
+            "Missed": Cell(rows.labels[lost]),
+            "Added instead": Cell(rows.labels[gained]),
+            "Rows": Cell(count(both[lost, gained])),
+            "Share of its misses": Cell(share(both[lost, gained] / missed[:, lost].sum())),
+        }
+        for lost, gained in sorted(map(tuple, np.argwhere(both)), key=lambda pair: -both[pair])[:MOST_PAIRS]
+    ]
+
+
+# Classes
+
+
+def class_rows(rows, labels, counts, names):
+    return [
+        {noun(rows): Cell(label), "Support": Cell(count(rows.support(label)))}
+        | count_cells(rows.counts(label), counts)
+        | estimates(rows, names, label)
+        for label in labels
+    ]
+
+
+def classes_and_averages(rows, counts, names):
+    averages = [
+        {noun(rows): Cell(f"{kind} average"), **dict.fromkeys(["Support", *counts], Cell(""))}
+        | {name: estimate(rows.figure(f"{kind} {name}"), rows.sampled) for name in names}
+        for kind in ("Micro", "Macro", "Weighted")
+    ]
+    return class_rows(rows, shown_classes(rows), counts, names) + averages
+
+
+@oracle("per-class", "Support", "TN")
+def per_class(known, table):
+    names = ["Precision", "Recall", "F0.5", "F1", "F2", *["F3"] * (known.options.get("beta") == 3)]
+    return classes_and_averages(known.rows, ["TP", "FP", "FN", "TN"], names)
+
+
+@oracle("per-class", "Specificity")
+def rates(known, table):
+    rows, names = known.rows, ["Specificity", "NPV", *ERROR_RATES]
+    return [{noun(rows): Cell(label), **estimates(rows, names, label)} for label in shown_classes(rows)]
+
+
+@oracle("per-class", "Support", caption="The results file")
+def every_class(known, table):
+    return [
+        record | {name: Cell(record[name].text) for name in BRIEF} | {"F1 interval": Cell(record["F1"].detail)}
+        for record in class_rows(known.rows, known.rows.labels, ["TP", "FP", "FN"], BRIEF)
+    ]
+
+
+@oracle("scores", "ROC AUC")
+def ranking_by_class(known, table):
+    rows, names = known.rows, ["ROC AUC", "Average precision"]
+    return [{noun(rows): Cell(label), **estimates(rows, names, label)} for label in shown_classes(rows)]
+
+
+# Thresholds
+
+
+def outcome(counts):
+    return {
+        "Misses": Cell(count(counts.fn)),
+        "False alarms": Cell(count(counts.fp)),
+        "Recall": Cell(share(counts.rate("recall"))),
+        "Precision": Cell(share(counts.rate("precision"))),
+        "F1": Cell(shown(counts.rate("f1"))),
+    }
+
+
+def best_threshold(rows, label, merit):
+    """By trying them all. The highest wins a tie, and the printed one must flag the very same rows."""
+    level, counts = max(rows.thresholds(label).items(), key=lambda item: merit(item[1]))
+    scores = rows.scores_of(label)[1]
+    same_rows = Text(f"as {level}", lambda text: np.array_equal(scores >= float(text), scores >= level))
+    return {"Threshold": Cell("flag nothing" if level == np.inf else same_rows), **outcome(counts)}, counts
+
+
+def cost(known, counts):
+    return known.options.get("miss_cost", 1) * counts.fn + known.options.get("alarm_cost", 1) * counts.fp
+
+
+@oracle("scores", "Goal")
+def thresholds_of_one_class(known, table):
+    rows, recall, precision = known.rows, known.options["target_recall"], known.options["target_precision"]
+    goals = {
+        "Best F1": lambda counts: counts.rate("f1"),
+        "Best F2": lambda counts: counts.rate("f2"),
+        f"Recall of {recall:.0%} or more": lambda counts: counts.rate("recall") >= recall,
+        f"Precision of {precision:.0%} or more": lambda counts: counts.tp * (counts.rate("precision") >= precision),
+        "Least cost": lambda counts: -cost(known, counts),
+    }
+    now = rows.counts(rows.positive)
+    choices = {"Current predictions": ({"Threshold": Cell(""), **outcome(now)}, now)}
+    choices |= {goal: best_threshold(rows, rows.positive, merit) for goal, merit in goals.items()}
+    return [
+        {"Goal": Cell(goal), **cells, "Cost": Cell(count(cost(known, counts)))}
+        for goal, (cells, counts) in choices.items()
+    ]
+
+
+@oracle("scores", "Label", "F1 now")
+def thresholds_of_labels(known, table):
+    rows = known.rows
+    return [
+        {"Label": Cell(label)}
+        | best_threshold(rows, label, lambda counts: counts.rate("f1"))[0]
+        | {"F1 now": Cell(shown(rows.counts(label).rate("f1")))}
+        for label in sorted(shown_classes(rows), key=rows.labels.index)
+    ]
+
+
+# Groups
+
+
+def is_judged(known, group):
+    return len(group.truth) >= known.options.get("min_group", 30)
+
+
+def partitions(rows):
+    return [columns for size in range(len(rows.by)) for columns in combinations(rows.by, size + 1)]
+
+
+def groups_under(known, table, every=False):
+    """Of many groups, only the least accurate are shown at first."""
+    groups = known.rows.groups([column for column in known.rows.by if column in table.place.heading.split()])
+    if every or len(groups) <= MOST_SHOWN:
+        return groups
+    return dict(sorted(groups.items(), key=lambda item: item[1].right.mean())[:MOST_SHOWN])
+
+
+def group_cell(known, name, group):
+    return Cell(name, "" if is_judged(known, group) else "too small to judge")
+
+
+def selection(known, group, peers, label):
+    highest = max(peer.counts(label).rate("selection rate") for peer in peers.values() if is_judged(known, peer))
+    ratio = Figure(group.counts(label).rate("selection rate") / highest)
+    return estimates(group, ["Selection rate"], label) | {"Impact ratio": estimate(ratio)}
+
+
+@oracle("groups", "Group", "Rows")
+def groups_overview(known, table):
+    groups, positive = groups_under(known, table, "The results file" in table.place.caption), known.rows.positive
+
+    def figures(group):
+        if positive:
+            rates = estimates(group, ["Accuracy"]) | estimates(group, ["F1"], positive)
+            return count_cells(group.counts(positive)) | rates | selection(known, group, groups, positive)
+        return estimates(
+            group, ["Exact match", "Macro F1", "Micro F1"] if group.multilabel else ["Accuracy", "Macro F1"]
+        )
+
+    return [
+        {"Group": group_cell(known, name, group), "Rows": Cell(count(len(group.truth))), **figures(group)}
+        for name, group in groups.items()
+    ]
+
+
+@oracle("groups", "Group", "False positive rate")
+def group_details_of_one_class(known, table):
+    return [
+        {"Group": group_cell(known, name, group), **estimates(group, ERROR_RATES, group.positive)}
+        for name, group in groups_under(known, table).items()
+    ]
+
+
+@oracle("groups", "Group and class")
+def group_details_of_each_class(known, table):
+    groups = groups_under(known, table)
+    return [
+        {"Group and class": Cell(f"{name}: {label}", sentence("TP {}, FP {}, FN {}, TN {}", *map(count, counts)))}
+        | estimates(group, ERROR_RATES, label)
+        | selection(known, group, groups, label)
+        for name, group in groups.items()
+        for label in group.labels
+        for counts in [group.counts(label)]
+    ]
+
+
+GAP_RATES = {
+    "Demographic parity": "selection rate",
+    "Equal opportunity": "recall",
+    "Predictive equality": "false positive rate",
+}
+
+
+def compared_rates(known, groups):
+    """For each measure and class, the events for and against its rate in each group that has enough of them."""
+    rows, judged = known.rows, {name: group for name, group in groups.items() if is_judged(known, group)}
+    watched = [rows.positive] if rows.positive else rows.labels if len(rows.labels) <= 10 else []
+    rates = {("Accuracy", ""): {name: (group.right.sum(), (~group.right).sum()) for name, group in judged.items()}}
+    for measure, rate in GAP_RATES.items():
+        for label in watched:
+            sides = {name: group.counts(label).sides(rate) for name, group in judged.items()}
+            rates[measure, f"{rate} for {label}"] = {name: pair for name, pair in sides.items() if sum(pair) >= 10}
+    return rates
+
+
+def pairs_in(members):
+    return len(members) * (len(members) - 1) // 2
+
+
+def newcombe(sides, alpha):
+    """The largest lower limit, and the largest upper limit, of the difference between any two groups."""
+    ends = [(good / (good + bad), *binomial_limits(good, bad, alpha)) for good, bad in sides.values()]
+    limits = [
+        (a - b - np.hypot(a - a_low, b_high - b), a - b + np.hypot(a_high - a, b - b_low))
+        for (a, a_low, a_high), (b, b_low, b_high) in permutations(ends, 2)
+    ]
+    return np.maximum(np.max(limits, axis=0), 0)
+
+
+def beyond_chance(is_real, holds_zero):
+    return Cell("yes") if is_real else Cell("no") if holds_zero else Cell("unproven", "among so many tests")
+
+
+@oracle("groups", "Measure")
+def gaps(known, table):
+    rows = known.rows
+    tests = sum(pairs_in(sides) for by in partitions(rows) for sides in compared_rates(known, rows.groups(by)).values())
+    found = {}
+    for key, sides in compared_rates(known, groups_under(known, table, every=True)).items():
+        values = {name: good / (good + bad) for name, (good, bad) in sides.items()}
+        limits = newcombe(sides, 0.05 / pairs_in(sides))[0], newcombe(sides, 0.05)[1]
+        found[key] = newcombe(sides, 0.05 / tests)[0] > 0, np.ptp(list(values.values())), limits, values
+    for subject in [subject for measure, subject in found if measure == "Equal opportunity"]:
+        alarms = subject.replace("recall", "false positive rate")
+        both = {subject: found["Equal opportunity", subject], alarms: found["Predictive equality", alarms]}
+        wider, (real, _, limits, _) = max(both, key=lambda name: both[name][1]), zip(*both.values(), strict=True)
+        name = "the larger of the two above" if rows.positive else wider
+        found["Equalised odds", name] = any(real), both[wider][1], tuple(np.max(limits, axis=0)), both[wider][3]
+    records = []
+    for measure in dict.fromkeys(measure for measure, _ in found):
+        key = max((key for key in found if key[0] == measure), key=lambda key: found[key][:2])
+        is_real, gap, limits, values = found[key]
+        highest, lowest = max(values, key=values.get), min(values, key=values.get)
+        records.append(
+            {
+                "Measure": Cell(*key),
+                "Highest": Cell(share(values[highest]), highest),
+                "Lowest": Cell(share(values[lowest]), lowest),
+                "Gap": Cell(shown(gap, " points"), interval_of(Figure(gap, True, limits), " points")),
+                "Beyond chance": beyond_chance(is_real, limits[0] == 0),
+            }
+        )
+    return records
+
+
+# Models and requirements
+
+
+def accuracy_name(rows):
+    return "Exact match" if rows.multilabel else "Accuracy"
+
+
+@oracle("comparison", caption="side by side")
+def side_by_side(known, table):
+    rows = known.rows
+    names = [accuracy_name(rows), *own(rows, "Recall", "Precision", "F1"), "Macro F1"]
+    names += ["Micro F1" if rows.multilabel else "Cohen's kappa", "ROC AUC", *average_precision(rows), "Log loss"]
+    return [
+        {"Metric": Cell(name), **{title: estimate(model.figure(name)) for title, model in known.models.items()}}
+        for name in names
+    ]
+
+
+def pair_under(known, table):
+    new, old = table.place.heading.split(" against ")
+    return known.models[old], known.models[new]
+
+
+def change(old, new, name, label=None):
+    before, after = old.figure(name, label), new.figure(name, label)
+    difference, unit = after.value - before.value, " points" * after.is_share
+    return difference, Cell(shown(difference, unit, signed=True), interval_of(Figure(difference), unit))
+
+
+@oracle("comparison", caption="Paired differences")
+def paired_differences(known, table):
+    old, new = pair_under(known, table)
+    names = [accuracy_name(new), "Macro F1", *["Micro F1"] * new.multilabel, *own(new, "F1")]
+    cells = {name: change(old, new, name)[1] for name in [*names, "ROC AUC", *average_precision(new)]}
+    return [
+        {"Metric": Cell(name), "Change": Cell(cell.text), "95% interval": Cell(cell.detail)}
+        for name, cell in cells.items()
+    ]
+
+
+def judged_loss(difference, printed, comparisons):
+    """No outside method gives the paired interval, so the printed one is widened by Bonferroni's rule."""
+    change = printed["Change"]
+    high = number(change.detail.split(" to ")[1] + " points" * change.text.endswith("points"))
+    margin = (high - difference) * norm.isf(0.025 / comparisons) / norm.isf(0.025)
+    is_close_call = abs(difference + margin) < 0.03 * margin
+    return beyond_chance(
+        printed["Beyond chance"].text == "yes" if is_close_call else difference + margin < 0, high >= 0
+    )
+
+
+@oracle("comparison", caption="The largest losses")
+def losses(known, table):
+    old, new = pair_under(known, table)
+    classes, groups = {label: change(old, new, "F1", label) for label in new.labels}, {}
+    for columns in partitions(new):
+        for (values, before), after in zip(old.groups(columns).items(), new.groups(columns).values(), strict=True):
+            if is_judged(known, after):
+                name = ", ".join(map("{} = {}".format, columns, values.split(" · ")))
+                groups[name] = change(before, after, "Accuracy")
+    printed, records = {record["Class or group"].text: record for record in table.records}, []
+    for metric, changes in (("F1", classes), (accuracy_name(new).lower(), groups)):
+        lost = [
+            {
+                "Class or group": Cell(name),
+                "Metric": Cell(metric),
+                "Change": cell,
+                "Beyond chance": judged_loss(difference, printed[name], pairs_in(known.models) * len(changes)),
+            }
+            for name, (difference, cell) in sorted(changes.items(), key=lambda item: item[1][0])
+            if difference < 0
+        ]
+        records += sorted(lost, key=lambda record: record["Beyond chance"].text != "yes")
+    return records
+
+
+@oracle("requirements", "Requirement")
+def requirements(known, table):
+    rows, records = known.rows, []
+    for rule in known.options["require"]:
+        metric, label, column, sign, bound = re.fullmatch(r"(\w+)(?:\[(.+)\])?(?:@(\w+))?([<>])=(.+)", rule).groups()
+        name, direction = metric.replace("_", " "), 1 if sign == ">" else -1
+        groups = {f" in {column} = {value}": group for value, group in rows.groups([column]).items()} if column else {}
+        figures = {
+            name + f" for {one}" * bool(one) + where: group.figure(name, one)
+            for where, group in (groups or {"": rows}).items()
+            for one in (rows.labels if label == "*" else [label])
+            if is_judged(known, group)
+        }
+        margins = {subject: direction * (figure.value - float(bound)) for subject, figure in figures.items()}
+        weakest, failed = min(margins, key=margins.get), sum(1 for margin in margins.values() if margin < 0)
+        certain = all(direction * (end - float(bound)) >= 0 for figure in figures.values() for end in figure.limits)
+        status, several = "not met" if failed else "met" if certain else "met but uncertain", len(figures) > 1
+        records.append(
+            {
+                "Requirement": Cell(rule),
+                "Status": Cell(status, f"{failed} of {len(figures)} fail" * (several and failed > 0)),
+                "Figure": Cell(weakest, f"the weakest of {len(figures)}" * several),
+                "Value": estimate(figures[weakest]),
+            }
+        )
+    return records
+
+
+# The tables that each page must have, and how many of each.
+
+ALWAYS = {headline: 1, per_class: 1, rates: 1, other_overall_figures: 1}
+CLASSES = ALWAYS | {steps: 1, heatmap: 1}
+RANKED = {score_metrics: 1, ranking_by_class: 1}
+LABEL_SETS = ALWAYS | RANKED | {swaps: 1, thresholds_of_labels: 1}
+GROUPED = {groups_overview: 1, gaps: 1, group_details_of_each_class: 1}
+COMPARED = {side_by_side: 1, paired_differences: 1, losses: 1}
+TABLES = {
+    "binary": CLASSES
+    | COMPARED
+    | {requirements: 1, prevalence: 1, score_metrics: 1, thresholds_of_one_class: 1}
+    | {groups_overview: 3, gaps: 3, group_details_of_one_class: 3},
+    "grades": CLASSES | RANKED | GROUPED | COMPARED | {paired_differences: 2},
+    "many classes": CLASSES | RANKED | {confused_pairs: 1, every_class: 1, groups_overview: 2, gaps: 1},
+    "label sets": LABEL_SETS | GROUPED | COMPARED | {label_grid: 5},
+    "many labels": LABEL_SETS | {label_grid: 12, every_class: 1},
+    "untidy": CLASSES,
+    "scenario": CLASSES | {prevalence: 1},
+}
+EVERY_TABLE = [pytest.param(name, kind, id=f"{name}-{kind.__name__}") for name in KNOWN for kind in TABLES[name]]
+
+
+def assert_table(table, expected):
+    assert table.header == list(expected[0])
+    assert [row[0].text for row in table.rows] == [record[table.header[0]].text for record in expected]
+    for printed, record in zip(table.records, expected, strict=True):
+        assert printed == record, (table.place, printed[table.header[0]].text)
+
+
+def tables_of(page, kind):
+    return [table for table in page.tables if ORACLES[kind](table)]
+
+
+@pytest.mark.parametrize(("name", "kind"), EVERY_TABLE)
+def test_a_table_shows_what_its_headers_say(name, kind):
+    tables = tables_of(KNOWN[name].page, kind)
+    assert len(tables) == TABLES[name][kind]
+    for table in tables:
+        assert_table(table, kind(KNOWN[name], table))
+
+
+@pytest.mark.parametrize("name", ["binary", "many labels"])
+def test_the_tables_of_a_model_card(name):
+    known = KNOWN[name]
+    known.report.card("README.md", dataset="trial")
+    card = Path("README.md").read_text(encoding="utf-8").partition("<!-- reportgen:begin")[2].partition("-->")[2]
+    tables = Page(MarkdownIt("commonmark").enable("table").render(card)).tables
+    expected = [headline(known, None), *([requirements(known, None)] if "require" in known.options else [])]
+    for table, records in zip(tables, [*expected, classes_and_averages(known.rows, [], BRIEF)], strict=True):
+        assert_table(table, records)
+
+
+def test_the_grids_of_label_sets_are_of_every_label_or_the_weakest():
+    few, many = KNOWN["label sets"], KNOWN["many labels"]
+    assert [table.title for table in tables_of(few.page, label_grid)] == few.rows.labels
+    assert [table.title for table in tables_of(many.page, label_grid)] == many.rows.weakest_first[:12]
+
+
+@pytest.mark.parametrize("name", ["grades", "untidy"])
+def test_a_heatmap_is_shaded_by_each_cell_s_share_of_its_row(name):
+    (table,), matrix = tables_of(KNOWN[name].page, heatmap), KNOWN[name].rows.confusion
+    for true, said in np.argwhere(matrix):
+        kind, strength = table.shades[true][said]
+        assert kind == ("right" if true == said else "wrong")
+        assert strength == pytest.approx(0.07 + 0.93 * matrix[true, said] / matrix[true].sum(), abs=0.0051)
+
+
+@cache
+def checked_columns(kind):
+    pages = [known.page for name, known in KNOWN.items() if kind in TABLES[name]]
+    return {column for page in pages for table in tables_of(page, kind) for column in table.header}
+
+
+def unchecked(page, kinds=ORACLES):
+    """The tables that no oracle reads, and the columns that none compares on any known page."""
+    found = []
+    for table in page.tables:
+        covering = [kind for kind in oracles_of(table) if kind in kinds]
+        if len(covering) != 1:
+            found.append(table.place.caption)
+        # These two name their columns after the data. Without groups, the losses have a shorter first header.
+        elif covering[0] not in (heatmap, side_by_side):
+            allowed = checked_columns(covering[0]) | ({"Class"} if covering[0] is losses else set())
+            found += [column for column in table.header if column not in allowed]
+    return found
+
+
+@pytest.mark.parametrize("name", KNOWN)
+def test_every_table_of_a_known_page_is_compared(name):
+    assert unchecked(KNOWN[name].page, TABLES[name]) == []
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if name != "thousand classes"])
+def test_no_other_report_has_a_table_or_a_column_without_an_oracle(name):
+    assert unchecked(Page.of(case(name))) == []
+
+
+def test_a_new_table_or_column_is_noticed():
+    page = Page.of(KNOWN["scenario"].report)
+    tables_of(page, rates)[0].header.append("Lift")
+    page.tables.append(replace(page.tables[0], place=page.tables[0].place._replace(section="slices", caption="New.")))
+    assert unchecked(page) == ["Lift", "New."]
+
+
+@pytest.mark.parametrize("name", ["binary", "grades", "many classes", "label sets", "many labels", "untidy"])
+def test_no_two_columns_agree_so_a_swap_would_show(name):
+    for table in KNOWN[name].page.tables:
+        columns = list(zip(*([cell.text for cell in row] for row in table.rows), strict=True))
+        assert len(set(columns)) == len(columns), table.place
