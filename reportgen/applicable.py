@@ -44,7 +44,7 @@ def check_layout(options: Options, layout: Layout, applied: Collection[str]) -> 
         _refuse(options, name, _OF_READERS[name])
     if len({field.table for field in layout.fields}) == 1 and options.id != NO_COLUMN:
         _refuse(options, "id", "joining files", "add --truth-file")
-    if not layout.has_scores and (options.threshold or options.logits):
+    if not layout.score_fields and (options.threshold or options.logits):
         raise InputError("--threshold and --logits need scores. Name them with --score or --proba.")
     if all(model.labels for model in layout.models):
         _refuse(options, "threshold", "predictions that are derived from scores", "leave out --pred")

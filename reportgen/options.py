@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from reportgen.errors import InputError, suggestion
 
@@ -175,14 +175,6 @@ class Options:
     notes: str | None = _option("FILE", "A text file of the author's own remarks.")
     templates: str | None = _option("DIR", "A folder of templates that override the built-in ones.")
 
-    # False for the rules of 0.1.0, which kept stray answers and tiny groups, and made no score of a confidence.
-    is_guarded: ClassVar[bool] = True
-
-    @property
-    def smallest_named(self) -> int:
-        """The figures of a smaller group would describe its members."""
-        return min(self.min_group, FEWEST_NAMED) if self.is_guarded else 1
-
     def changed(self) -> dict[str, Any]:
         """The options that differ from their defaults."""
         return {
@@ -190,12 +182,6 @@ class Options:
             for spec in fields(self)
             if (value := getattr(self, spec.name)) != spec.default
         }
-
-
-class UnguardedOptions(Options):
-    """For recomputing the results that the first release saved."""
-
-    is_guarded = False
 
 
 def parse_options(given: Mapping[str, Any]) -> Options:

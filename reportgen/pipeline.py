@@ -10,7 +10,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import msgspec
 import numpy as np
 from msgspec.structs import replace
 
@@ -25,6 +24,8 @@ from reportgen.read.log import Progress, silent
 from reportgen.replay import FIRST_RUN, Replay
 from reportgen.results import Heading, Results, Settings, Source
 from reportgen.scenarios import ASSUMPTIONS, scenario_counts
+from reportgen.settings import settings_for
+from reportgen.wording.sentences import Sentences
 
 
 class Audit(NamedTuple):
@@ -49,7 +50,10 @@ def run_audit(
         threading.Thread(target=import_module, args=["scipy.special"]).start()
     loaded = load_predictions(data, predicted, given, compare, progress, replay)
     progress("Computing the figures")
-    results = analyse(loaded.predictions, loaded.options, loaded.source, replay)
+    # A house's wording is not used here, since `verify` must find the same sentences without it.
+    interpretations = list(dict.fromkeys(map(Sentences("reading"), loaded.notes)))
+    source = replace(loaded.source, interpretations=interpretations)
+    results = analyse(loaded.predictions, loaded.options, source, replay)
     return Audit(results, loaded.options, loaded.paths, loaded.hints)
 
 
@@ -65,7 +69,7 @@ def run_scenario(given: Mapping[str, Any], replay: Replay = FIRST_RUN) -> Result
 
 
 def analyse(predictions: Predictions, options: Options, source: Source, replay: Replay = FIRST_RUN) -> Results:
-    settings = msgspec.convert(options, Settings, from_attributes=True)
+    settings = settings_for(Settings, options, replay)
     figures = compute_figures(predictions, settings, options.require, is_sample=source.command != "scenario")
     notes = read_text(Path(options.notes)).strip() if options.notes and replay is FIRST_RUN else replay.notes
     results = Results(

@@ -12,7 +12,8 @@ class Replay:
     truth_files: Sequence[Path] = ()
     names: Mapping[Path, str] = field(default_factory=dict)
     notes: str | None = None
-    # Both are off for the results of an earlier release, which had other rules and let idle options pass.
+    # Both are off for the results of 0.1.0. That release kept stray answers and tiny groups, made no score of a
+    # confidence, and let idle options pass.
     is_guarded: bool = True
     checks_options: bool = True
 

@@ -20,7 +20,7 @@ def bind(given: GivenScores, has_labels: bool) -> Bound | None:
     except Unusable as problem:
         if given.source.asked or not has_labels:
             raise InputError(str(problem)) from None
-        log.note(f"Scores were not used. {problem}")
+        log.note("scores_unusable", problem=str(problem))
         log.show("not used", field.brief)
         return None
     log.show(_SHOWN_AS[bound.kind], field.brief)
@@ -37,23 +37,23 @@ def _bound(given: GivenScores) -> Bound:
     # Margins that are all tiny are no probabilities with a rounding error.
     if given.are_shares and (lowest < 0 or highest > 1) and highest > 10 * OVERSHOOT:
         values = np.clip(values, 0, 1)
-        given.log.note(f"Scores in {field} that rounding had carried just beyond 0 or 1 were set to it.")
+        given.log.note("scores_clipped", where=str(field))
     if given.source.kind == "classes":
         if given.speaks_for:
             raise InputError(f"--score-for is for a single score, but there is one a class in {field}.")
         classes = classes_of_columns(given)
         if _are_two_margins(given):
-            given.log.note(f"The scores in {field} are no probabilities, so each counts by its lead over the other.")
+            given.log.note("two_margins", where=str(field))
             values = values - values[::-1]
         return Bound("classes", values, classes)
     if given.truth is None:
         raise Unusable(f"Sets of labels need one score for each label, not just {field}. Name those with --proba.")
     score = SingleScore(given)
     if not given.speaks_for and score.is_confidence():
-        given.log.note(f"The predicted class's probability was read from {field}.")
+        given.log.note("confidence", where=str(field))
         return Bound("confidence", values, [])
-    label, reason = (given.speaks_for, "as --score-for says") if given.speaks_for else score.spoken_for()
-    given.log.note(f"A higher score in {field} means {label!r}, {reason}.")
+    label, reason = (given.speaks_for, "score_by_score_for") if given.speaks_for else score.spoken_for()
+    given.log.note(reason, where=str(field), label=label)
     return Bound("positive", values, [label])
 
 
@@ -63,8 +63,8 @@ def _are_two_margins(given: GivenScores) -> bool:
         len(given.values) != 2
         or given.truth is None
         or given.are_shares
-        or given.options.logits
-        or given.options.threshold
+        or given.settings.logits
+        or given.settings.threshold
     ):
         return False
     sums = given.values.sum(axis=0)

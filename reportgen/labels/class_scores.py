@@ -27,13 +27,13 @@ def classes_of_columns(given: GivenScores) -> list[str]:
         sides = {side_of(label): label for label in given.classes}
         if sides.keys() == set(map(side_of, names)) == {"0", "1"} and len(names) == len(given.classes) == 2:
             known = [sides[side_of(name)] for name in names]
-    classes, how = [label or name for label, name in zip(known, names, strict=True)], "to classes by name"
+    classes, how = [label or name for label, name in zip(known, names, strict=True)], "scores_by_name"
     if field.goes_by_position(order, sum(map(bool, known))):
-        classes, how = list(order), f"by position to the classes {quoted(order, 4)}"
+        classes, how = list(order), "scores_by_position"
     elif given.predicted and (shown := _as_predicted(given, given.predicted, classes)):
-        classes, how = shown, f"to the classes that they predict: {quoted(shown, 4)}"
+        classes, how = shown, "scores_by_predictions"
     elif field.is_positional:
-        how = "to classes by number"
+        how = "scores_by_number"
     if not _are_complete(given, classes):
         absent = [label for label in spelling.classes if label not in classes]
         raise Unusable(f"No score in {field} is named for the class {quoted(absent or classes, 3)}. {_fix(given)}")
@@ -46,7 +46,7 @@ def classes_of_columns(given: GivenScores) -> list[str]:
         raise Unusable(
             f"The scores in {field} do not explain the predictions. If they are the model's, name them with --proba."
         )
-    log.note(f"Scores in {field} were matched {how}.")
+    log.note(how, where=str(field), classes=classes)
     return classes
 
 

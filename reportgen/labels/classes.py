@@ -5,14 +5,15 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from reportgen.errors import InputError, quoted, shell_word
-from reportgen.labels.spelling import PADDING
 from reportgen.layout.fields import Field
-from reportgen.options import Options
+from reportgen.predictions import NO_PREDICTION
 from reportgen.read.label_text import as_number, is_fractional, spelling_key
 from reportgen.read.log import Log
 from reportgen.read.values import tidy
+from reportgen.settings import LabelSettings
 from reportgen.tally.limits import MOST_CLASSES, continuous_values
 
+PADDING = "-100"
 OPPOSITES = {"1": "0", "true": "false", "yes": "no", "positive": "negative"}
 
 
@@ -39,7 +40,7 @@ def natural_order(labels: Iterable[str]) -> list[str]:
 
 
 def ordered_classes(
-    found: Collection[str], listed: Sequence[str], declared: Sequence[str], options: Options
+    found: Collection[str], listed: Sequence[str], declared: Sequence[str], settings: LabelSettings
 ) -> list[str]:
     """`declared` is the order of a matrix's axes or of the 0/1 columns."""
     if len(found) > MOST_CLASSES:
@@ -56,12 +57,17 @@ def ordered_classes(
                 "Add it there, rewrite it with --map, or leave it out with --ignore or --missing."
             )
         return list(listed)
-    if options.ordinal and not declared and len(found) > 2 and any(as_number(label) is None for label in found):
+    if settings.ordinal and not declared and len(found) > 2 and any(as_number(label) is None for label in found):
         raise InputError(
             f"--ordinal needs the order of {quoted(natural_order(found))}. Give it with --labels, lowest first."
         )
     first = [label for label in dict.fromkeys(declared) if label in found]
     return first + natural_order(set(found) - set(first))
+
+
+def places(labels: Iterable[str | None], classes: list[str]) -> tuple[int, ...]:
+    place = {label: position for position, label in enumerate(classes)}
+    return tuple(place.get(label or "", NO_PREDICTION) for label in labels)
 
 
 def refuse_continuous(rows: Mapping[str, float], field: Field, true_classes: Collection[str] | None = None) -> None:
@@ -144,18 +150,16 @@ def choose_positive(labels: list[str], support: Sequence[float], asked: str | No
     if asked is not None:
         return labels.index(asked)
     if (usual := conventional_positive(labels)) is not None:
-        log.note(f"The positive class is {usual!r}, by convention. --positive names another.")
+        log.note("positive_by_convention", positive=usual)
         return labels.index(usual)
     if len(labels) != 2:
         return None
     # A class that is never true has no recall to report.
-    rarer = int(support[1] <= support[0]) if min(support) else int(support[1] > 0)
-    why = (
-        "the only true class"
-        if not min(support)
-        else "the last of two equal classes"
-        if support[0] == support[1]
-        else "the rarer class"
-    )
-    log.note(f"The positive class is {labels[rarer]!r}, {why}. --positive names another.")
-    return rarer
+    if not min(support):
+        chosen, reason = int(support[1] > 0), "positive_only_true"
+    elif support[0] == support[1]:
+        chosen, reason = 1, "positive_last"
+    else:
+        chosen, reason = int(support[1] < support[0]), "positive_rarer"
+    log.note(reason, positive=labels[chosen])
+    return chosen

@@ -12,9 +12,9 @@ from reportgen.errors import InputError
 from reportgen.labels.leaning import Side
 from reportgen.labels.spelling import Spelling
 from reportgen.layout.fields import ScoreField, ScoreKind
-from reportgen.options import Options
 from reportgen.read.log import Log
 from reportgen.read.numbers import OVERSHOOT
+from reportgen.settings import LabelSettings
 
 
 class Unusable(InputError):
@@ -40,7 +40,7 @@ class GivenScores:
     values: Floats
     classes: list[str]
     spelling: Spelling
-    options: Options
+    settings: LabelSettings
     log: Log
     order: Sequence[str] = ()
     truth: Side | None = None
@@ -54,7 +54,7 @@ class GivenScores:
 
     @property
     def are_shares(self) -> bool:
-        return not self.options.logits and self.range[0] >= -OVERSHOOT and self.range[1] <= 1 + OVERSHOOT
+        return not self.settings.logits and self.range[0] >= -OVERSHOOT and self.range[1] <= 1 + OVERSHOOT
 
 
 def in_unit_range(values: Floats) -> bool:

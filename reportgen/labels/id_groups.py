@@ -6,9 +6,10 @@ from statistics import median
 
 from reportgen.errors import InputError, shell_word
 from reportgen.layout.fields import Field
-from reportgen.options import FEWEST_NAMED, Options
+from reportgen.options import FEWEST_NAMED
 from reportgen.read.column_names import is_id, names_people
 from reportgen.read.values import looks_numeric
+from reportgen.settings import LabelSettings
 
 _MANY_GROUPS, _FEW_ROWS = 10, 20
 # An email address, a UUID or hash, an IP address, a path, a long number, or a sentence.
@@ -18,9 +19,9 @@ _IDENTIFYING = re.compile(
 )
 
 
-def refuse_an_id_as_group(field: Field, sizes: Mapping[str, float], options: Options) -> None:
+def refuse_an_id_as_group(field: Field, sizes: Mapping[str, float], settings: LabelSettings) -> None:
     column, rows = field.columns[0], sum(sizes.values())
-    if not (reason := _why_like_an_id(column, sizes, options)):
+    if not (reason := _why_like_an_id(column, sizes, settings)):
         return
     fixes = [f"If rows that share a value are not independent, give --cluster {shell_word(column)} in place of --by."]
     if all(map(looks_numeric, sizes)):
@@ -33,8 +34,8 @@ def refuse_an_id_as_group(field: Field, sizes: Mapping[str, float], options: Opt
     )
 
 
-def _why_like_an_id(column: str, sizes: Mapping[str, float], options: Options) -> str | None:
-    rows, is_waived = sum(sizes.values()), options.min_group <= FEWEST_NAMED
+def _why_like_an_id(column: str, sizes: Mapping[str, float], settings: LabelSettings) -> str | None:
+    rows, is_waived = sum(sizes.values()), settings.min_group <= FEWEST_NAMED
     if len(sizes) == rows >= (_FEW_ROWS if is_waived else FEWEST_NAMED):
         return "no value repeats"
     if is_waived or len(sizes) < 3:
@@ -46,6 +47,6 @@ def _why_like_an_id(column: str, sizes: Mapping[str, float], options: Options) -
         return "it is named for people"
     if len(sizes) < _MANY_GROUPS:
         return None
-    is_small = (is_serial or column == options.cluster) and median(sizes.values()) < _FEW_ROWS
+    is_small = (is_serial or column == settings.cluster) and median(sizes.values()) < _FEW_ROWS
     is_tiny = 2 * sum(size for size in sizes.values() if size < FEWEST_NAMED) > rows
     return "most of its values have few rows" if is_small or is_tiny else None

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.arrays import Bools, Floats, Ints, add_up
+from reportgen.arrays import Bools, Floats, Ints, add_up, look_up
+from reportgen.labels.classes import places
 
 # This many rows, from all over the data, tell as well as all of them.
 _ENOUGH_ROWS, _ENOUGH_CELLS = 20_000, 2_000_000
@@ -29,6 +30,9 @@ class Side:
     def occurring(self) -> list[str]:
         rows = add_up(self.codes, None, len(self.labels))
         return list(dict.fromkeys(label for label, count in zip(self.labels, rows, strict=True) if label and count))
+
+    def coded(self, classes: list[str]) -> Ints:
+        return look_up(places(self.labels, classes), self.codes)
 
     def some_rows(self, values: Floats) -> Ints:
         """Rows from all over the data that have a class and all their scores."""

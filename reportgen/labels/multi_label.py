@@ -1,187 +1,172 @@
 """Predictions with a set of labels in each row."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from reportgen.arrays import Bools, Ints, expand_runs
+from reportgen.arrays import Bools, Floats, Ints, expand_runs
 from reportgen.errors import InputError, quoted, written
 from reportgen.labels.binding import bind
-from reportgen.labels.classes import ordered_classes, refuse_continuous, refuse_mismatch
+from reportgen.labels.classes import ordered_classes, places, refuse_continuous, refuse_mismatch
 from reportgen.labels.given_scores import Bound, GivenScores
-from reportgen.labels.invalid_answers import report_invalid
-from reportgen.labels.rows import Rows
+from reportgen.labels.invalid_answers import Invalid, report_invalid
 from reportgen.labels.spelling import Spelling
-from reportgen.labels.thresholding import thresholds
+from reportgen.labels.thresholding import derived_members, thresholds
+from reportgen.labels.true_labels import true_labels
 from reportgen.layout.fields import Field, ModelFields
-from reportgen.options import NO_COLUMN
-from reportgen.predictions import NO_PREDICTION, LabelSets, Model, Predictions, Scores
+from reportgen.predictions import LabelSets, Model, Predictions, Scores
 from reportgen.read.label_text import spelling_key
 from reportgen.read.set_text import find_delimiter, members
 from reportgen.read.values import tidy
+from reportgen.settings import LabelSettings
+from reportgen.tally.rows import Rows
 
 # The members of a column's sets (`set` and `text`), and each row's set.
 Sets = tuple[pl.DataFrame, Ints]
 
 
-class MultiLabel:
-    def __init__(self, rows: Rows) -> None:
-        self.rows, self.options, self.log = rows, rows.options, rows.log
-        if self.options.ordinal or self.options.positive:
-            raise InputError("--ordinal and --positive need one class a row, but these rows hold sets of labels.")
-        self.truth_field = field = rows.layout.truth
-        self.invalid: dict[Field | None, float] = {}
-        self.invalid_rows: dict[Field, Bools] = {}
-        fields = [field, *(model.labels for model in rows.layout.models if model.labels)]
-        self.delimiter = find_delimiter(pl.concat([rows.values(part) for part in fields]), self.options)
-        self.log.note(
-            "Each row holds a set of labels" + (f", separated by {self.delimiter!r}." if self.delimiter else ".")
+class _Truth(NamedTuple):
+    """`dropped` are the labels that --ignore names. `columns` has the labels of each field's 0/1 columns."""
+
+    sets: Sets
+    spelling: Spelling
+    dropped: set[str]
+    delimiter: str | None
+    columns: dict[Field, list[str]]
+
+
+class _Answers(NamedTuple):
+    """`unanswered` marks the rows with no prediction at all, which differs from predicting no label."""
+
+    sets: Sets
+    unanswered: Bools
+    invalid: Invalid
+    scores: Bound | None = None
+
+
+def multi_label(rows: Rows, settings: LabelSettings) -> tuple[Predictions, Spelling, list[Invalid]]:
+    if settings.ordinal or settings.positive:
+        raise InputError("--ordinal and --positive need one class a row, but these rows hold sets of labels.")
+    truth = _truth(rows, settings)
+    spelling = truth.spelling
+    declared = list(filter(None, map(spelling.known, truth.columns[rows.layout.truth])))
+    # An array of scores has a column for an ignored label too.
+    order = [spelling.known(name) or name for name in truth.columns[rows.layout.truth]]
+    answers = [_answers(rows, model, truth, order, settings) for model in rows.layout.models]
+    sides = [truth.sets, *(own.sets for own in answers)]
+    found = {*spelling.classes, *(label for frame, _ in sides for label in frame["text"].unique())}
+    if not (labels := ordered_classes(found, spelling.listed, declared, settings)):
+        raise InputError("Every set of labels is empty, in the truth and in the predictions. Check --true and --pred.")
+    sets, (true_codes, *predicted) = _distinct_sets(sides, labels)
+    models = []
+    for model, (_, unanswered, _, bound), codes in zip(rows.layout.models, answers, predicted, strict=True):
+        scores = bound and Scores("classes", bound.values, places(bound.classes, labels), settings.logits)
+        models.append(Model(model.name, np.where(unanswered, sets.no_prediction, codes), scores))
+    return Predictions(labels, true_codes, models, sets=sets), spelling, [own.invalid for own in answers]
+
+
+def _truth(rows: Rows, settings: LabelSettings) -> _Truth:
+    field, fields = rows.layout.truth, rows.layout.label_fields
+    delimiter = settings.set_delimiter or find_delimiter(pl.concat([rows.values[part] for part in fields]))
+    rows.log.note("label_sets", delimiter=delimiter)
+    if field.names:
+        rows.drop(rows.lacking(field), "it has no true label")
+    columns = {part: _column_labels(part, field, settings) for part in fields}
+    found = _members(rows, field, delimiter, columns[field])
+    spelling, class_of, ignored = true_labels(_uses(found), field, settings, rows.log, columns[field])
+    dropped = {spelling.known(text) or text for text in settings.ignore} | ignored
+    return _Truth((_renamed(found, class_of), rows.codes[field]), spelling, dropped, delimiter, columns)
+
+
+def _column_labels(field: Field, truth: Field, settings: LabelSettings) -> list[str]:
+    """The label of each 0/1 column. Numbered columns take those of --labels, or of the truth's columns."""
+    if field.names and truth.names and len(field.names) != len(truth.names):
+        raise InputError(
+            f"The truth has {len(truth.names)} label columns ({quoted(truth.names)}) and the predictions "
+            f"{len(field.names)} ({quoted(field.names)}). Name the same labels with --true and --pred."
         )
-        if field.names:
-            rows.leave_out(field, rows.values(field).is_null().to_list(), "it has no true label")
-        self.names = {part: self._column_labels(part) for part in fields}
-        true_members = self._members(field)
-        texts = dict(true_members["text"].value_counts().iter_rows())
-        self.spelling = Spelling(texts, field, self.options, self.log, self.names[field].values())
-        self.dropped = {self.spelling.known(text) or text for text in self.options.ignore} | self.spelling.ignored
-        self.truth = _renamed(true_members, self.spelling.true_class), rows.codes(field)
-        # An array of scores has a column for an ignored label too.
-        self.columns_in_order = [self.spelling.known(name) or name for name in self.names[field].values()]
-        self.declared = [label for name in self.names[field].values() if (label := self.spelling.known(name))]
+    order = settings.labels or truth.names
+    by_position = field.is_numbered and field.goes_by_position(order, len(set(order) & set(field.names)))
+    return list(order if by_position else field.names)
 
-    def _column_labels(self, field: Field) -> dict[str, str]:
-        """The label of each 0/1 column. Numbered columns take those of --labels, or of the truth's columns."""
-        numbered = list(field.names) == [str(position) for position in range(len(field.names))]
-        order = self.options.labels or self.truth_field.names
-        if field.names and self.truth_field.names and len(field.names) != len(self.truth_field.names):
+
+def _members(rows: Rows, field: Field, delimiter: str | None, columns: list[str]) -> pl.DataFrame:
+    found = members(rows.values[field], delimiter)
+    found = found.filter(pl.Series(rows.per_value(field) > 0).gather(found["set"]))
+    return _renamed(found, dict(zip(field.names, columns, strict=True)))
+
+
+def _uses(found: pl.DataFrame) -> dict[str, float]:
+    return dict(found["text"].value_counts().iter_rows())
+
+
+def _predicted(rows: Rows, field: Field, truth: _Truth, settings: LabelSettings) -> _Answers:
+    found, spelling, invalid = _members(rows, field, truth.delimiter, truth.columns[field]), truth.spelling, Invalid()
+    texts, per_set = _uses(found), rows.per_value(field)
+    # An empty cell is an empty set. Only 0/1 columns and a join can show that a row has no prediction.
+    unanswered = rows.lacking(field) & bool(field.names or settings.join_on is not None)
+    if not field.names and settings.is_guarded and len(sets := _invalid_sets(found, texts, per_set, truth)):
+        invalid = Invalid([tidy(written(text)) for text in rows.values[field].gather(sets)], per_set[sets].sum())
+        report_invalid(min(invalid.answers), invalid.rows, per_set.sum(), field, rows.log)
+        unanswered |= np.isin(rows.codes[field], sets)
+        found = found.filter(~pl.col("set").is_in(sets.implode()))
+        texts = _uses(found)
+    classes = spelling.predicted_classes(texts, rows.log)
+    if field.names and rows.layout.truth.names:
+        if unknown := [name for name in truth.columns[field] if not spelling.known(name) and name not in truth.dropped]:
             raise InputError(
-                f"The truth has {len(self.truth_field.names)} label columns ({quoted(self.truth_field.names)}) and "
-                f"the predictions {len(field.names)} ({quoted(field.names)}). "
-                "Name the same labels with --true and --pred."
+                f"The predictions have a column for {quoted(unknown)}, and the truth has none. Rename it, or use --map."
             )
-        by_position = numbered and field.goes_by_position(order, len(set(order) & set(field.names)))
-        return dict(zip(field.names, order if by_position else field.names, strict=True))
+    elif not settings.labels and spelling.classes:
+        refuse_continuous(texts, field, spelling.classes)
+        true, said = (dict.fromkeys(filter(None, side), 1.0) for side in (spelling.classes, classes.values()))
+        refuse_mismatch(true, said, rows.layout.truth, field)
+    kept = {text: None if label in truth.dropped else label for text, label in classes.items()}
+    return _Answers((_renamed(found, kept), rows.codes[field]), unanswered, invalid)
 
-    def _members(self, field: Field) -> pl.DataFrame:
-        found = members(self.rows.values(field), self.delimiter)
-        found = found.filter(pl.Series(self.rows.per_value(field) > 0).gather(found["set"]))
-        return _renamed(found, dict(self.names[field])) if field.names else found
 
-    def _predicted(self, field: Field) -> Sets:
-        found = self._members(field)
-        texts = dict(found["text"].value_counts().iter_rows())
-        if not field.names and len(sets := self._invalid_sets(field, found, texts)):
-            found, per_set = found.filter(~pl.col("set").is_in(sets.implode())), self.rows.per_value(field)
-            answers = [tidy(written(text)) for text in self.rows.values(field).gather(sets)]
-            self.log.invalid_answers.update(answers)
-            self.invalid_rows[field], self.invalid[field] = np.isin(self.rows.codes(field), sets), per_set[sets].sum()
-            report_invalid(min(answers), self.invalid[field], per_set.sum(), field, self.log)
-            texts = dict(found["text"].value_counts().iter_rows())
-        classes = self.spelling.predicted_classes(texts)
-        if field.names and self.truth_field.names:
-            if unknown := [
-                name
-                for name in self.names[field].values()
-                if self.spelling.known(name) is None and name not in self.dropped
-            ]:
-                raise InputError(
-                    f"The predictions have a column for {quoted(unknown)}, and the truth has none. "
-                    "Rename it, or use --map."
-                )
-        elif not self.options.labels and self.spelling.classes:
-            refuse_continuous(texts, field, self.spelling.classes)
-            true, said = (dict.fromkeys(filter(None, side), 1.0) for side in (self.spelling.classes, classes.values()))
-            refuse_mismatch(true, said, self.truth_field, field)
-        kept = {text: None if label in self.dropped else label for text, label in classes.items()}
-        return _renamed(found, kept), self.rows.codes(field)
+def _invalid_sets(found: pl.DataFrame, texts: Iterable[str], per_set: Floats, truth: _Truth) -> pl.Series:
+    """A comma cuts a sentence into pieces that look like labels, so free text spoils its whole set."""
+    if not (unknown := [text for text in texts if not truth.spelling.known(text)]):
+        return found["set"].clear()
+    strays = found.filter(pl.col("text").is_in(unknown))
+    strays = strays.with_columns(rows=per_set[strays["set"].to_numpy()])
+    invalid = truth.spelling.invalid_answers(dict(strays.group_by("text").agg(pl.col("rows").sum()).iter_rows()))
+    is_prose = (pl.len().over("set") > 2) & (truth.delimiter in (",", " "))
+    return strays.filter(pl.col("text").is_in(invalid) | is_prose)["set"].unique()
 
-    def _invalid_sets(self, field: Field, found: pl.DataFrame, texts: Iterable[str]) -> pl.Series:
-        """A comma cuts a sentence into pieces that look like labels, so free text spoils its whole set."""
-        unknown = [text for text in texts if not self.spelling.known(text)]
-        if not unknown or not self.options.is_guarded:
-            return found["set"].clear()
-        strays = found.filter(pl.col("text").is_in(unknown))
-        strays = strays.with_columns(rows=self.rows.per_value(field)[strays["set"].to_numpy()])
-        invalid = self.spelling.invalid_answers(dict(strays.group_by("text").agg(pl.col("rows").sum()).iter_rows()))
-        is_prose = (pl.len().over("set") > 2) & (self.delimiter in (",", " "))
-        return strays.filter(pl.col("text").is_in(invalid) | is_prose)["set"].unique()
 
-    def _model(self, fields: ModelFields) -> tuple[Sets, Bound | None]:
-        predicted, source = self._predicted(fields.labels) if fields.labels else None, fields.scores
-        if source is None:
-            assert predicted is not None
-            return predicted, None
-        values, spelling = self.rows.scores(source.field), self.spelling
+def _answers(rows: Rows, model: ModelFields, truth: _Truth, order: list[str], settings: LabelSettings) -> _Answers:
+    predicted = _predicted(rows, model.labels, truth, settings) if model.labels else None
+    source, spelling, bound = model.scores, truth.spelling, None
+    if source:
+        values = rows.scores[source.field]
         given = GivenScores(
-            source,
-            values,
-            spelling.classes,
-            spelling,
-            self.options,
-            self.log,
-            self.columns_in_order,
-            speaks_for=self.options.score_for,
+            source, values, spelling.classes, spelling, settings, rows.log, order, speaks_for=settings.score_for
         )
         bound = bind(given, has_labels=predicted is not None)
-        if bound is None:
-            assert predicted is not None
-            return predicted, None
-        dropped = set(map(spelling_key, self.dropped))
-        kept = [column for column, label in enumerate(bound.classes) if spelling_key(label) not in dropped]
-        cuts = None if predicted else thresholds(source, bound.values, bound.classes, spelling, self.options)
-        if len(kept) < len(bound.classes):
-            bound = Bound("classes", bound.values[kept], [bound.classes[column] for column in kept])
-        return predicted or self._derived(bound, [cuts[column] for column in kept if cuts]), bound
-
-    def _derived(self, bound: Bound, cuts: list[float]) -> Sets:
-        each = ", ".join(f"{cut:.7g} for {label!r}" for cut, label in zip(cuts, bound.classes, strict=True))
-        alike = len(set(cuts)) == 1
-        self.log.note(f"A label is predicted from a score of {f'{cuts[0]:.7g}' if alike else each} upwards.")
-        self.log.show("predictions", f"from a score of {cuts[0]:.7g}" if alike else "from each label's threshold")
-        column, row = np.nonzero(bound.values >= np.array(cuts)[:, None])
-        flagged = pl.DataFrame(
-            {"set": pl.Series(row, dtype=pl.UInt32), "text": pl.Series(bound.classes).gather(column)}
-        )
-        return flagged, np.arange(bound.values.shape[1])
-
-    def _unanswered(self, fields: ModelFields) -> Bools | bool:
-        """Rows with no prediction at all, which differs from predicting no label."""
-        if fields.labels is None:
-            return fields.scores is not None and np.isnan(self.rows.scores(fields.scores.field).max(axis=0))
-        absent = self.rows.mask(fields.labels, self.rows.values(fields.labels).is_null().to_list())
-        absent &= bool(fields.labels.names or self.options.id not in (None, NO_COLUMN))
-        return absent | self.invalid_rows.get(fields.labels, False)
-
-    def predictions(self) -> Predictions:
-        layout = self.rows.layout
-        models = [self._model(fields) for fields in layout.models]
-        sides = [self.truth, *(sets for sets, _ in models)]
-        found = {*self.spelling.classes, *(label for frame, _ in sides for label in frame["text"].unique())}
-        labels = ordered_classes(found, self.spelling.listed, self.declared, self.options)
-        if not labels:
-            raise InputError(
-                "Every set of labels is empty, in the truth and in the predictions. Check --true and --pred."
-            )
-        sets, (truth, *predicted) = _distinct_sets(sides, labels)
-        place = {label: position for position, label in enumerate(labels)}
-        built = [
-            Model(fields.name, np.where(self._unanswered(fields), sets.no_prediction, codes))
-            for fields, codes in zip(layout.models, predicted, strict=True)
-        ]
-        for position, (_, bound) in enumerate(models):
-            if bound:
-                classes = tuple(place.get(label, NO_PREDICTION) for label in bound.classes)
-                scores = Scores("classes", bound.values, classes, self.options.logits)
-                built[position] = replace(built[position], scores=scores)
-        return self.rows.finish(Predictions(labels, truth, built, sets=sets), self.spelling, self.invalid)
+    if bound is None:
+        assert predicted is not None
+        return predicted
+    dropped = set(map(spelling_key, truth.dropped))
+    kept = [column for column, label in enumerate(bound.classes) if spelling_key(label) not in dropped]
+    cuts = [] if predicted else thresholds(given, bound.values, bound.classes)
+    if len(kept) < len(bound.classes):
+        bound = Bound("classes", bound.values[kept], [bound.classes[column] for column in kept])
+    if predicted:
+        return predicted._replace(scores=bound)
+    flagged = derived_members(bound, [cuts[column] for column in kept], rows.log)
+    return _Answers((flagged, np.arange(values.shape[1])), np.isnan(values.max(axis=0)), Invalid(), bound)
 
 
-def _renamed(found: pl.DataFrame, names: dict[str, str | None]) -> pl.DataFrame:
+def _renamed(found: pl.DataFrame, names: Mapping[str, str | None]) -> pl.DataFrame:
     if all(old == new for old, new in names.items()):
         return found
-    return found.with_columns(pl.col("text").replace_strict(names, default=None, return_dtype=pl.String)).drop_nulls()
+    return found.with_columns(
+        pl.col("text").replace_strict(dict(names), default=None, return_dtype=pl.String)
+    ).drop_nulls()
 
 
 def _distinct_sets(sides: list[Sets], labels: list[str]) -> tuple[LabelSets, list[Ints]]:

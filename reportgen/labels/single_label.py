@@ -1,160 +1,157 @@
 """Predictions with one class a row."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.arrays import Ints, add_up, look_up
+from reportgen.arrays import add_up
 from reportgen.errors import SET_MARK, InputError
 from reportgen.labels import thresholding
 from reportgen.labels.binding import as_positive_score, bind
 from reportgen.labels.classes import (
     choose_positive,
-    conventional_positive,
     ordered_classes,
+    places,
     refuse_continuous,
     refuse_mismatch,
     refuse_padding,
     rows_by_class,
 )
+from reportgen.labels.display_names import names_of
 from reportgen.labels.given_scores import Bound, GivenScores, in_unit_range
-from reportgen.labels.invalid_answers import report_invalid
+from reportgen.labels.invalid_answers import Invalid, report_invalid
 from reportgen.labels.leaning import Side
-from reportgen.labels.rows import Rows
 from reportgen.labels.spelling import Spelling
 from reportgen.labels.stray_rows import drop_stray_rows
-from reportgen.layout.fields import Field, ModelFields, ScoreField
-from reportgen.predictions import NO_PREDICTION, Model, Predictions, Scores
+from reportgen.labels.true_labels import true_labels
+from reportgen.layout.fields import Field, ModelFields
+from reportgen.predictions import Model, Predictions, Scores
+from reportgen.read.name_files import Names
 from reportgen.read.values import tidy
+from reportgen.settings import LabelSettings
+from reportgen.tally.rows import Rows
 
 
-class SingleLabel:
-    def __init__(self, rows: Rows, declared: list[str]) -> None:
-        self.rows, self.options, self.log = rows, rows.options, rows.log
-        self.truth_field = field = rows.layout.truth
-        self.invalid: dict[Field | None, float] = {}
-        drop_stray_rows(rows)
-        if not self.options.labels:
-            refuse_continuous(self._texts(field), field)
-        self.spelling = spelling = Spelling(self._texts(field), field, self.options, self.log)
-        self.declared = [label for name in declared if (label := spelling.known(name))]
-        texts = self._values(field)
-        ignored = [text in spelling.ignored for text in texts]
-        self.log.ignored = round(rows.per_value(field)[ignored].sum())
-        rows.leave_out(field, ignored, "its truth is named in --ignore")
-        rows.leave_out(field, [spelling.true_class.get(text or "") is None for text in texts], "it has no true label")
-        if not spelling.listed:
-            refuse_padding(spelling.classes, field)
-        self.truth = Side([spelling.true_class.get(text or "") for text in texts], rows.codes(field), rows.count)
+class _Truth(NamedTuple):
+    """`rows` counts each class, and `declared` is the order of a matrix's axes or of the 0/1 columns."""
 
-    def _values(self, field: Field) -> list[str | None]:
-        """One-hot rows arrive as sets of one."""
-        return self.rows.values(field).str.strip_prefix(SET_MARK).to_list()
+    side: Side
+    spelling: Spelling
+    rows: dict[str, float]
+    declared: list[str]
 
-    def _texts(self, field: Field) -> dict[str, float]:
-        counts = self.rows.per_value(field).tolist()
-        return {text: rows for text, rows in zip(self._values(field), counts, strict=True) if text and rows}
 
-    def _predicted(self, field: Field) -> Side:
-        texts = self._texts(field)
-        if not texts:
-            raise InputError(f"No row has a prediction in {field}. Name the right column with --pred.")
-        if not self.options.labels:
-            refuse_continuous(texts, field, self.spelling.classes)
-        if invalid := self.spelling.invalid_answers(texts):
-            example, given = max(sorted(invalid), key=texts.__getitem__), sum(texts.values())
-            self.log.invalid_answers.update(map(tidy, invalid))
-            self.invalid[field] = sum(map(texts.pop, invalid))
-            report_invalid(example, self.invalid[field], given, field, self.log)
-        classes = self.spelling.predicted_classes(texts)
-        if not self.options.labels:
-            true = rows_by_class(self._texts(self.truth_field), self.spelling.true_class)
-            refuse_mismatch(
-                dict.fromkeys(self.spelling.classes, 0.0) | true, rows_by_class(texts, classes), self.truth_field, field
-            )
-        return Side([classes.get(text or "") for text in self._values(field)], self.rows.codes(field), self.rows.count)
+class _Answers(NamedTuple):
+    side: Side
+    scores: Bound | None
+    invalid: Invalid
 
-    def _model(self, fields: ModelFields, names: Mapping[str, str]) -> tuple[Side, Bound | None]:
-        predicted = self._predicted(fields.labels) if fields.labels else None
-        source, spelling, options = fields.scores, self.spelling, self.options
-        if source is None:
-            assert predicted is not None
-            return predicted, None
-        classes = spelling.listed or list(
-            dict.fromkeys([*spelling.classes, *(predicted.occurring() if predicted else ())])
-        )
-        if source.kind == "positive" and (predicted is None or classes == ["0"]):
-            classes = thresholding.with_opposite(classes, source)
-            spelling.predicted_classes(classes)
-        positive, speaks_for = (
-            spelling.require(text, option, classes, names) if text else None
-            for text, option in ((options.positive, "--positive"), (options.score_for, "--score-for"))
-        )
-        order = self.declared if self.truth_field.names else ()
-        values = self.rows.scores(source.field)
-        given = GivenScores(
-            source, values, classes, spelling, options, self.log, order, self.truth, predicted, positive, speaks_for
-        )
-        bound = bind(given, has_labels=predicted is not None)
-        if predicted is not None:
-            return predicted, bound
+
+def single_label(
+    rows: Rows, names: Names | None, settings: LabelSettings
+) -> tuple[Predictions, Spelling, list[Invalid]]:
+    truth = _truth(rows, settings)
+    spelling = truth.spelling
+    shown = names_of(spelling.listed or spelling.classes, names, spelling) if settings.positive else {}
+    answers = [_answers(rows, model, truth, shown, settings) for model in rows.layout.models]
+    found = {*truth.side.occurring(), *(label for own in answers for label in own.side.occurring())}
+    labels = ordered_classes(found, spelling.listed, truth.declared, settings)
+    codes = truth.side.coded(labels)
+    asked = spelling.require(settings.positive, "--positive", labels, shown) if settings.positive else None
+    support = add_up(codes, rows.count, 2).tolist() if len(labels) == 2 else []
+    positive = choose_positive(labels, support, asked, rows.log)
+    models = [
+        Model(model.name, side.coded(labels), bound and _scores(rows, bound, side, labels, positive, settings))
+        for model, (side, bound, _) in zip(rows.layout.models, answers, strict=True)
+    ]
+    return Predictions(labels, codes, models, positive), spelling, [own.invalid for own in answers]
+
+
+def _values(rows: Rows, field: Field) -> list[str]:
+    """One-hot rows arrive as sets of one."""
+    return rows.values[field].str.strip_prefix(SET_MARK).fill_null("").to_list()
+
+
+def _texts(rows: Rows, field: Field) -> dict[str, float]:
+    counts = rows.per_value(field).tolist()
+    return {text: count for text, count in zip(_values(rows, field), counts, strict=True) if text and count}
+
+
+def _truth(rows: Rows, settings: LabelSettings) -> _Truth:
+    field = rows.layout.truth
+    drop_stray_rows(rows, settings)
+    texts, values = _texts(rows, field), _values(rows, field)
+    if not settings.labels:
+        refuse_continuous(texts, field)
+    spelling, class_of, ignored = true_labels(texts, field, settings, rows.log)
+    classes = list(map(class_of.get, values))
+    rows.log.ignored = rows.leave_out(field, [text in ignored for text in values], "its truth is named in --ignore")
+    rows.leave_out(field, [label is None for label in classes], "it has no true label")
+    if not spelling.listed:
+        refuse_padding(spelling.classes, field)
+    declared = [label for name in rows.layout.order or field.names if (label := spelling.known(name))]
+    return _Truth(Side(classes, rows.codes[field], rows.count), spelling, rows_by_class(texts, class_of), declared)
+
+
+def _predicted(rows: Rows, field: Field, truth: _Truth, settings: LabelSettings) -> tuple[Side, Invalid]:
+    texts, spelling, invalid = _texts(rows, field), truth.spelling, Invalid()
+    if not texts:
+        raise InputError(f"No row has a prediction in {field}. Name the right column with --pred.")
+    if not settings.labels:
+        refuse_continuous(texts, field, spelling.classes)
+    if strays := spelling.invalid_answers(texts):
+        example, answered = max(sorted(strays), key=texts.__getitem__), sum(texts.values())
+        invalid = Invalid(list(map(tidy, strays)), sum(map(texts.pop, strays)))
+        report_invalid(example, invalid.rows, answered, field, rows.log)
+    classes = spelling.predicted_classes(texts, rows.log)
+    if not settings.labels:
+        refuse_mismatch(truth.rows, rows_by_class(texts, classes), rows.layout.truth, field)
+    return Side(list(map(classes.get, _values(rows, field))), rows.codes[field], rows.count), invalid
+
+
+def _answers(
+    rows: Rows, model: ModelFields, truth: _Truth, names: Mapping[str, str], settings: LabelSettings
+) -> _Answers:
+    predicted, invalid = _predicted(rows, model.labels, truth, settings) if model.labels else (None, Invalid())
+    source, spelling, log = model.scores, truth.spelling, rows.log
+    if source is None:
+        assert predicted is not None
+        return _Answers(predicted, None, invalid)
+    classes = spelling.listed or list(dict.fromkeys([*spelling.classes, *(predicted.occurring() if predicted else ())]))
+    if source.kind == "positive" and (predicted is None or classes == ["0"]):
+        classes = thresholding.with_opposite(classes, source)
+        spelling.predicted_classes(classes, log)
+    positive, speaks_for = (
+        spelling.require(text, option, classes, names) if text else None
+        for text, option in ((settings.positive, "--positive"), (settings.score_for, "--score-for"))
+    )
+    values, order = rows.scores[source.field], truth.declared if rows.layout.truth.names else ()
+    given = GivenScores(
+        source, values, classes, spelling, settings, log, order, truth.side, predicted, positive, speaks_for
+    )
+    bound = bind(given, has_labels=predicted is not None)
+    if predicted is None:
         assert bound is not None
-        predicted = self._derived(source, bound, classes, positive)
+        predicted = thresholding.derived_classes(given, bound)
         if not source.asked and ((values == 0) | (values == 1) | np.isnan(values)).all():
-            self.log.note(f"Found only 0 and 1 in {source.field}, which gives labels and no score metrics.")
-            return predicted, None
-        return predicted, bound
+            log.note("only_flags", where=str(source.field))
+            bound = None
+    return _Answers(predicted, bound, invalid)
 
-    def _derived(self, source: ScoreField, bound: Bound, classes: list[str], positive: str | None) -> Side:
-        if bound.kind == "classes" and not self.options.threshold:
-            self.log.note("The prediction is the class with the highest score.")
-            self.log.show("predictions", "the highest score")
-            return thresholding.highest(bound.values, bound.classes)
-        label: str | None = bound.classes[0]
-        if bound.kind == "classes":
-            classes, label = bound.classes, positive or conventional_positive(bound.classes)
-        if label is None or len(classes) != 2 or (bound.kind == "classes" and self.options.logits):
-            raise InputError("--threshold needs one class's score. Name it with --score and its class with --positive.")
-        values = bound.values[bound.classes.index(label)]
-        (threshold,) = thresholding.thresholds(source, values, [label], self.spelling, self.options)
-        self.log.note(f"A score of {threshold:.7g} or more predicts {label!r}.")
-        self.log.show("predictions", f"{label} from a score of {threshold:.7g}")
-        return thresholding.above_threshold(values, threshold, label, classes[classes[0] == label])
 
-    def predictions(self) -> Predictions:
-        rows, options = self.rows, self.options
-        names = rows.names(self.spelling.listed or self.spelling.classes, self.spelling) if options.positive else {}
-        models = [self._model(fields, names) for fields in rows.layout.models]
-        found = {label for side in (self.truth, *(side for side, _ in models)) for label in side.occurring()}
-        labels = ordered_classes(found, self.spelling.listed, self.declared, options)
-        place = {label: position for position, label in enumerate(labels)}
-
-        def coded(side: Side) -> Ints:
-            lookup = [place.get(label or "", NO_PREDICTION) for label in side.labels]
-            return look_up(lookup, side.codes)
-
-        truth = coded(self.truth)
-        asked = self.spelling.require(options.positive, "--positive", labels, names) if options.positive else None
-        support = add_up(truth, rows.count, 2).tolist() if len(labels) == 2 else []
-        positive = choose_positive(labels, support, asked, self.log)
-        built = [
-            Model(fields.name, coded(side), bound and self._scores(bound, side, place, positive))
-            for fields, (side, bound) in zip(rows.layout.models, models, strict=True)
-        ]
-        return rows.finish(Predictions(labels, truth, built, positive), self.spelling, self.invalid)
-
-    def _scores(self, bound: Bound, predicted: Side, place: dict[str, int], positive: int | None) -> Scores:
-        logits, binned = self.options.logits, self.rows.binned_scores
-        if len(place) == 2 and positive is not None:
-            name = list(place)[positive]
-            if bound.kind == "confidence" and self.options.is_guarded:
-                self.log.note(
-                    f"The score for {name!r} is that probability where it is predicted, and the rest otherwise."
-                )
-                bound = as_positive_score(bound, predicted, name, logits)
-            elif bound.kind == "positive" and bound.classes != [name]:
-                complement = not logits and in_unit_range(bound.values)
-                self.log.note(f"The report speaks of {name!r}, whose score is {'1 ' * complement}− the given one.")
-                return Scores("positive", -bound.values, (positive,), logits, binned, float(complement))
-        classes = tuple(place.get(label, NO_PREDICTION) for label in bound.classes)
-        return Scores(bound.kind, bound.values, classes, logits, binned)
+def _scores(
+    rows: Rows, bound: Bound, predicted: Side, labels: list[str], positive: int | None, settings: LabelSettings
+) -> Scores:
+    """With two classes, a single score is turned to speak for the positive one."""
+    logits, binned = settings.logits, rows.has_binned_scores
+    if len(labels) == 2 and positive is not None:
+        name = labels[positive]
+        if bound.kind == "confidence" and settings.is_guarded:
+            rows.log.note("score_from_confidence", positive=name)
+            bound = as_positive_score(bound, predicted, name, logits)
+        elif bound.kind == "positive" and bound.classes != [name]:
+            complement = not logits and in_unit_range(bound.values)
+            rows.log.note("score_complemented" if complement else "score_negated", positive=name)
+            return Scores("positive", -bound.values, (positive,), logits, binned, float(complement))
+    return Scores(bound.kind, bound.values, places(bound.classes, labels), logits, binned)

@@ -11,7 +11,16 @@ from reportgen.read.column_names import is_plain, without_role
 
 # The AUC with which a score that nobody named must rank the predictions: any score, and one with a plain name.
 _EXPLAINS, _PLAINLY_NAMED = 0.99, 0.75
-_BY_NAME, _BY_OPTION, _BY_CONVENTION = "as its name says", "as --positive says", "the positive class by convention"
+_BY_NAME, _BY_OPTION, _BY_CONVENTION = "score_by_name", "score_by_positive", "score_by_convention"
+
+
+def _claims(given: GivenScores) -> dict[str, str]:
+    """The classes that a score may speak for, each with its reason. Being the rarer class is none."""
+    claims = {given.positive: _BY_OPTION} if given.positive else {}
+    # Classes that are numbered 1 and 2 follow no convention.
+    if "2" not in given.classes and (usual := conventional_positive(given.classes)):
+        claims.setdefault(usual, _BY_CONVENTION)
+    return claims
 
 
 class SingleScore:
@@ -20,14 +29,7 @@ class SingleScore:
         self.column = self.field.columns[0]
         self.named = None if self.field.is_positional else given.spelling.known(without_role(self.column))
         self.is_plain = is_plain(self.column) or self.named is not None or self.field.is_positional
-        # Classes that are numbered 1 and 2 follow no convention.
-        usual = None if "2" in given.classes else conventional_positive(given.classes)
-        reasons = {_BY_NAME: self.named} if self.named else {_BY_OPTION: given.positive, _BY_CONVENTION: usual}
-        # The classes that the score may speak for, each with its reason. Being the rarer class is none.
-        self.claims: dict[str, str] = {}
-        for reason, label in reasons.items():
-            if label:
-                self.claims.setdefault(label, reason)
+        self.claims = {self.named: _BY_NAME} if self.named else _claims(given)
         self.first = next(iter(self.claims), None)
 
     @cached_property
@@ -45,11 +47,11 @@ class SingleScore:
         # Few rows of high scores may be parted by chance.
         parts = said is not None and said.auc >= _EXPLAINS and (said.is_sure or not (is_high or self.asked))
         if given.source.kind == "confidence":
-            return self._is_confidence_as_named(is_high, parts and not is_high and not given.options.logits)
+            return self._is_confidence_as_named(is_high, parts and not is_high and not given.settings.logits)
         in_percent = (
-            not given.options.logits and 100 / max(len(given.classes), 2) <= given.range[0] <= given.range[1] <= 100
+            not given.settings.logits and 100 / max(len(given.classes), 2) <= given.range[0] <= given.range[1] <= 100
         )
-        if in_percent and not (self.asked or self.named or parts or given.options.threshold):
+        if in_percent and not (self.asked or self.named or parts or given.settings.threshold):
             raise Unusable(
                 f"{self.column!r} may be the predicted class's confidence in percent. If so, divide it by 100 or "
                 "write it with %. If it is one class's score, name it with --score."
@@ -57,7 +59,7 @@ class SingleScore:
         if not is_high or self.named or parts or (self.asked and len(given.classes) > 2):
             return False
         if given.predicted is None:
-            if self.asked or given.options.threshold:
+            if self.asked or given.settings.threshold:
                 return False
             raise Unusable(
                 f"{self.column!r} is never below 0.5, so it may be the confidence of predictions that are not named. "
@@ -88,7 +90,7 @@ class SingleScore:
             )
         if parts_the_classes:
             return False
-        if not given.are_shares and not given.options.logits:
+        if not given.are_shares and not given.settings.logits:
             lowest, highest = given.range
             raise Unusable(f"A confidence is a probability, but {self.field} runs from {lowest:g} to {highest:g}.")
         if not self.asked and len(given.classes) == 2 and not is_high:
@@ -96,7 +98,7 @@ class SingleScore:
         return True
 
     def spoken_for(self) -> tuple[str, str]:
-        """The class that the score speaks for, and why."""
+        """The class that the score speaks for, and the id of the note that says why."""
         classes = self.given.classes
         if len(classes) > 2 and not self.named and not (self.given.positive and self.asked):
             raise Unusable(
@@ -109,7 +111,7 @@ class SingleScore:
                 f"Nothing says which of {quoted(classes)} the score in {self.field} speaks for. "
                 "Name that class with --positive."
             )
-        return label, self.claims.get(label, "as the predictions show")
+        return label, self.claims.get(label, "score_by_predictions")
 
     def _as_asked(self) -> str | None:
         """The user's word stands, unless --positive goes against both the convention and the values."""

@@ -4,30 +4,27 @@ import numpy as np
 import polars as pl
 
 from reportgen.errors import SET_MARK, InputError
-from reportgen.labels.rows import Rows
 from reportgen.layout.fields import Field
 from reportgen.read.set_text import are_lists, members, refuse_sets
+from reportgen.settings import LabelSettings
+from reportgen.tally.rows import Rows
 
 
-def holds_sets(rows: Rows) -> bool:
-    """Whether the task is multi-label. Delimited text that may be sets is refused, not guessed at."""
-    if rows.options.multilabel or rows.options.delimiter:
-        return True
-    fields = [rows.layout.truth, *(model.labels for model in rows.layout.models if model.labels)]
+def look_like_sets(rows: Rows, settings: LabelSettings) -> bool:
+    """Where no option says so. Delimited text that may be sets is refused, not guessed at."""
+    fields = rows.layout.label_fields
     for field in fields:
-        values = rows.values(field).replace("", None).drop_nulls()
+        values = rows.values[field].replace("", None).drop_nulls()
         if field.names:
             one_hot = values.str.count_matches(SET_MARK).eq(1).all()
             if not one_hot or (field is fields[0] and values.eq(SET_MARK).any()):
                 return True
-            rows.log.note(
-                f"Each row of {field} has one 1, which marks its class. --multilabel would score them as sets."
-            )
-        elif (not rows.options.labels or values.str.starts_with(SET_MARK).any()) and are_lists(values):
+            rows.log.note("one_hot", where=str(field))
+        elif (not settings.labels or values.str.starts_with(SET_MARK).any()) and are_lists(values):
             _refuse_sequences(rows, field, fields)
             return True
-    if not rows.options.labels and not rows.options.matrix:
-        texts = [text for field in fields if not field.names for text in rows.values(field).drop_nulls()]
+    if not settings.labels and not settings.matrix:
+        texts = [text for field in fields if not field.names for text in rows.values[field].drop_nulls()]
         refuse_sets(texts, " and ".join(map(str, fields)))
     return False
 
@@ -35,12 +32,12 @@ def holds_sets(rows: Rows) -> bool:
 def _refuse_sequences(rows: Rows, field: Field, fields: list[Field]) -> None:
     """Lists that nobody called sets may be tokens, batches or ranked guesses, whose order matters."""
     truth = rows.layout.truth
-    if not truth.names and not are_lists(rows.values(truth)):
+    if not truth.names and not are_lists(rows.values[truth]):
         raise InputError(
             f"The predictions in {field} are lists, but the truth in {truth} is not. "
             "Give one predicted label a row, or add --multilabel if each list is a set of labels."
         )
-    if any(members(rows.values(part), None).is_duplicated().any() for part in fields if not part.names):
+    if any(members(rows.values[part], None).is_duplicated().any() for part in fields if not part.names):
         cause = "repeat a label"
     elif _are_batches(rows, fields):
         cause = "are as long as their predictions in every row"
@@ -54,12 +51,12 @@ def _refuse_sequences(rows: Rows, field: Field, fields: list[Field]) -> None:
 
 def _are_batches(rows: Rows, fields: list[Field]) -> bool:
     """Batches are as long as their predictions, and mostly as each other. Sets are mostly sorted."""
-    texts = pl.concat([rows.values(field) for field in fields]).drop_nulls()
+    texts = pl.concat([rows.values[field] for field in fields]).drop_nulls()
     if len(fields) < 2 or any(field.names for field in fields) or texts.str.contains(rf"^\s*\{{|.{SET_MARK}$").any():
         return False
-    lists = [members(rows.values(field), None) for field in fields]
+    lists = [members(rows.values[field], None) for field in fields]
     true, *said = (
-        np.bincount(found["set"], minlength=len(rows.values(field)))[rows.codes(field)]
+        np.bincount(found["set"], minlength=len(rows.values[field]))[rows.codes[field]]
         for found, field in zip(lists, fields, strict=True)
     )
     if true.max() < 2 or not true.min() or any((own != true).any() for own in said):

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 
 import numpy as np
+import polars as pl
 
 from reportgen.arrays import Floats
 from reportgen.errors import InputError, quoted
-from reportgen.labels.classes import OPPOSITES
-from reportgen.labels.given_scores import in_unit_range
+from reportgen.labels.classes import OPPOSITES, conventional_positive
+from reportgen.labels.given_scores import Bound, GivenScores, in_unit_range
 from reportgen.labels.leaning import Side
-from reportgen.labels.spelling import Spelling
 from reportgen.layout.fields import ScoreField
-from reportgen.options import Options
 from reportgen.read.label_text import spelling_key
+from reportgen.read.log import Log
 
 
 def with_opposite(classes: list[str], source: ScoreField) -> list[str]:
@@ -30,11 +30,44 @@ def with_opposite(classes: list[str], source: ScoreField) -> list[str]:
     return classes
 
 
-def thresholds(
-    source: ScoreField, values: Floats, classes: Sequence[str], spelling: Spelling, options: Options
-) -> list[float]:
+def derived_classes(given: GivenScores, bound: Bound) -> Side:
+    classes, log = given.classes, given.log
+    if bound.kind == "classes" and not given.settings.threshold:
+        log.note("highest_score")
+        log.show("predictions", "the highest score")
+        top = bound.values.max(axis=0)
+        codes = np.where(np.isnan(top), len(bound.classes), (bound.values == top).argmax(axis=0))
+        return Side([*bound.classes, None], codes)
+    label: str | None = bound.classes[0]
+    if bound.kind == "classes":
+        classes, label = bound.classes, given.positive or conventional_positive(bound.classes)
+    if label is None or len(classes) != 2 or (bound.kind == "classes" and given.settings.logits):
+        raise InputError("--threshold needs one class's score. Name it with --score and its class with --positive.")
+    values = bound.values[bound.classes.index(label)]
+    (threshold,) = thresholds(given, values, [label])
+    log.note("class_threshold", threshold=threshold, label=label)
+    log.show("predictions", f"{label} from a score of {threshold:.7g}")
+    codes = (values >= threshold).astype(np.int16)
+    codes[np.isnan(values)] = 2
+    return Side([classes[classes[0] == label], label, None], codes)
+
+
+def derived_members(bound: Bound, cuts: list[float], log: Log) -> pl.DataFrame:
+    """One set for each row, in the form of `set_text.members`."""
+    if len(set(cuts)) == 1:
+        log.note("label_threshold", threshold=cuts[0])
+        log.show("predictions", f"from a score of {cuts[0]:.7g}")
+    else:
+        log.note("label_thresholds", pairs=list(zip(cuts, bound.classes, strict=True)))
+        log.show("predictions", "from each label's threshold")
+    column, row = np.nonzero(bound.values >= np.array(cuts)[:, None])
+    return pl.DataFrame({"set": pl.Series(row, dtype=pl.UInt32), "text": pl.Series(bound.classes).gather(column)})
+
+
+def thresholds(scores: GivenScores, values: Floats, classes: Sequence[str]) -> list[float]:
     """One threshold for each score column, on the scale of the scores as given."""
-    given = [part for spec in options.threshold for part in ([spec] if "=" in spec else spec.split(","))]
+    source, spelling, settings = scores.source, scores.spelling, scores.settings
+    given = [part for spec in settings.threshold for part in ([spec] if "=" in spec else spec.split(","))]
     try:
         unnamed = [float(part) for part in given if "=" not in part]
         named = {
@@ -50,26 +83,15 @@ def thresholds(
         raise InputError(
             f"--threshold {','.join(given)!r} must be one number, or one for each of {quoted(classes)}, or LABEL=X."
         )
-    if not options.logits and max([0, *unnamed, *named.values()]) > 1 and in_unit_range(values):
+    if not settings.logits and max([0, *unnamed, *named.values()]) > 1 and in_unit_range(values):
         raise InputError(f"--threshold {','.join(given)} is above every score in {source.field}. Write 50% as 0.5.")
     if not unnamed and len(named) < len(classes):
-        if not options.logits and not in_unit_range(values):
+        if not settings.logits and not in_unit_range(values):
             raise InputError(
                 f"The scores in {source.field} run from {np.nanmin(values):g} to {np.nanmax(values):g}, so they are "
                 "not probabilities. Give a --threshold, or add --logits."
             )
-        unnamed = [0.0 if options.logits else 0.5]
+        unnamed = [settings.usual_threshold]
     defaults = unnamed * len(classes) if len(unnamed) == 1 else unnamed or [np.nan] * len(classes)
     chosen = [named.get(label, default) for label, default in zip(classes, defaults, strict=True)]
     return [source.field.reachable(cut) for cut in chosen]
-
-
-def above_threshold(values: Floats, threshold: float, yes: str, no: str) -> Side:
-    codes = (values >= threshold).astype(np.int16)
-    codes[np.isnan(values)] = 2
-    return Side([no, yes, None], codes)
-
-
-def highest(values: Floats, classes: Sequence[str]) -> Side:
-    top = values.max(axis=0)
-    return Side([*classes, None], np.where(np.isnan(top), len(classes), (values == top).argmax(axis=0)))

@@ -9,12 +9,12 @@ import polars as pl
 from reportgen.errors import InputError, shell_word
 from reportgen.layout.evidence import Evidence
 from reportgen.layout.fields import Field, Layout
-from reportgen.options import Options
 from reportgen.read.column_names import is_count, is_id, is_index, says_count
 from reportgen.read.log import Log
 from reportgen.read.shards import StackedTable
 from reportgen.read.table import Table, rows_in
 from reportgen.read.values import as_text
+from reportgen.settings import LayoutSettings
 
 _WHOLE_NUMBER = r"^\s*\d+([.,' ]\d{3})*([.,]0+|(\.\d+)?[eE]\+?\d+)?\s*$"
 # A table of counts lists each combination once, unless several were pasted together.
@@ -23,7 +23,7 @@ _MOSTLY_DISTINCT = 0.75
 _MOST_KEYS, _MOST_AMOUNTS = 20, 4
 
 
-def recognised_count(tables: Sequence[Table], layout: Layout, options: Options, log: Log) -> Field | None:
+def recognised_count(tables: Sequence[Table], layout: Layout, settings: LayoutSettings, log: Log) -> Field | None:
     """The count column, where nothing else could be meant. Where something could, an error that names --count."""
     used = {column for field in layout.fields for column in field.columns}
     shards = [shard for table in tables for shard in (table.shards if isinstance(table, StackedTable) else [table])]
@@ -33,7 +33,7 @@ def recognised_count(tables: Sequence[Table], layout: Layout, options: Options, 
         ]
         if not unused:
             continue
-        head = Evidence(shard, options)
+        head = Evidence(shard, settings)
         is_narrow = len(unused) <= _MOST_KEYS
         named = [name for name in unused if shard.named and (is_count(name) if is_narrow else says_count(name))]
         if not (named := [name for name in named if _may_count(head, name)]):
@@ -43,12 +43,12 @@ def recognised_count(tables: Sequence[Table], layout: Layout, options: Options, 
         keys = [name for name in shard.columns if name not in named and (name in used or name in unused)]
         distinct = _share_of_distinct_rows(shard, keys)
         if distinct == 1 and len(tables) == 1 and unused == named[:1] and tables[0].find(named[0]):
-            log.note(f"Each row stands for as many cases as the column {named[0]!r} says.")
+            log.note("count_recognised", column=named[0])
             return Field(tables[0], (named[0],), "counts")
         alone = says_count(named[0]) and not any(head.numbers(name) is not None for name in unused if name not in named)
         if distinct > _MOSTLY_DISTINCT or alone:
             raise _ask(head, named[0])
-        log.note(f"The column {named[0]!r} was not taken as a count, since rows repeat. --count would use it.")
+        log.note("count_passed_over", column=named[0])
         return None
     return None
 
@@ -84,10 +84,9 @@ def _numbers_the_rows(head: Evidence, column: str) -> bool:
 
 def _has_few_scores(head: Evidence, layout: Layout) -> bool:
     """Cases are counted by score only where scores repeat."""
-    fields = [model.scores.field for model in layout.models if model.scores]
     return all(
         field.table is head.table and head.rows[field.columns[0]].n_unique() <= _MOSTLY_DISTINCT * head.rows.height
-        for field in fields
+        for field in layout.score_fields
     )
 
 

@@ -9,21 +9,21 @@ from reportgen.arrays import Bools, Floats
 from reportgen.errors import InputError, quoted, shell_word
 from reportgen.layout.evidence import Evidence
 from reportgen.layout.fields import Field, Layout
-from reportgen.options import Options
-from reportgen.read.column_names import is_index
+from reportgen.read.column_names import is_index, numbered
 from reportgen.read.header import repeats_header
 from reportgen.read.log import Log
 from reportgen.read.numbers import as_numbers
 from reportgen.read.table import ROWS, FrameTable, Table
 from reportgen.read.totals import is_total, says_total, stands_out
 from reportgen.read.values import as_text
+from reportgen.settings import LayoutSettings
 
 MOST_SEARCHED_ROWS, _MOST_NAMES = 1 << 20, 50
 # Counts below this often add up by chance.
 _SMALL_SUM = 20
 
 
-def without_total_rows(layout: Layout, options: Options, log: Log) -> Table | None:
+def without_total_rows(layout: Layout, settings: LayoutSettings, log: Log) -> Table | None:
     """The table of counts less its totals, or None if it has none."""
     sides = [field for field in (layout.truth, layout.models[0].labels) if field]
     amount = layout.count or _weight_of_pairs(layout, sides)
@@ -32,9 +32,9 @@ def without_total_rows(layout: Layout, options: Options, log: Log) -> Table | No
     table, (count,) = amount.table, amount.columns
     if any(field.table is not table for field in layout.fields) or any(field.names for field in sides):
         return None
-    frame = _with_every_key(table, layout, options)
+    frame = _with_every_key(table, layout, settings)
     if frame is None:
-        log.note(f"{table.name} is too long to be searched for totals, so every row was counted.")
+        log.note("totals_unsearched", file=table.name)
         return None
     frame = frame.filter(~repeats_header(frame, table.named))
     measures = {count, ROWS, *(layout.weight.columns if layout.weight else ())}
@@ -42,15 +42,15 @@ def without_total_rows(layout: Layout, options: Options, log: Log) -> Table | No
     counts = as_numbers(frame[count], whole=amount is layout.count)
     cases = (counts.fill_null(0) * (frame[ROWS] if ROWS in frame.columns else 1)).to_numpy()
     pairs = keys.select(truth=pl.nth(0), said=pl.col(sides[1].columns[0]) if len(sides) > 1 else pl.lit(""))
-    classes = {*(options.labels or ()), *options.ignore, *[""] * bool(options.multilabel or options.delimiter)}
-    totals = _margins(keys, cases, classes, options, table.name)
+    classes = {*(settings.labels or ()), *settings.ignore, *[""] * settings.has_sets}
+    totals = _margins(keys, cases, classes, settings, table.name)
     totals[~totals] = _sum_rows(pairs.filter(~totals), cases[~totals], classes, table.name)
     for field in sides if "" not in classes else ():
         _refuse_blank_repeats(keys[field.columns[0]].filter(~totals), table.name)
     if not (found := int(totals.sum())):
         return None
     log.show("totals left out", f"{found:,}")
-    log.note(f"{table.name}: left out {found:,} row{'s' * (found > 1)} of totals, found as sums of other rows.")
+    log.note("total_rows", file=table.name, rows=found)
     return FrameTable(table.name, frame.with_columns(counts).filter(~totals), table.named)
 
 
@@ -63,9 +63,9 @@ def _weight_of_pairs(layout: Layout, sides: list[Field]) -> Field | None:
     return layout.weight if pairs.is_unique().all() else None
 
 
-def _with_every_key(table: Table, layout: Layout, options: Options) -> pl.DataFrame | None:
+def _with_every_key(table: Table, layout: Layout, settings: LayoutSettings) -> pl.DataFrame | None:
     """The used columns, the truth first, and the unused ones that the cases may have been counted by."""
-    head, used = Evidence(table, options), [column for field in layout.fields for column in field.columns]
+    head, used = Evidence(table, settings), [column for field in layout.fields for column in field.columns]
 
     def is_key(name: str) -> bool:
         repeats = 2 * as_text(table.head[name]).n_unique() <= table.head.height or head.numbers(name) is None
@@ -74,7 +74,7 @@ def _with_every_key(table: Table, layout: Layout, options: Options) -> pl.DataFr
     columns = list(dict.fromkeys([*used, *filter(is_key, table.columns)]))
     if table.is_whole:
         return table.head[columns]
-    if table.on_cluster and (layout.has_scores or layout.weight or layout.cluster):
+    if table.on_cluster and (layout.score_fields or layout.weight or layout.cluster):
         return None
     parts, rows = [], 0
     for batch in table.batches(columns):
@@ -84,9 +84,9 @@ def _with_every_key(table: Table, layout: Layout, options: Options) -> pl.DataFr
     return pl.concat(parts)
 
 
-def _margins(keys: pl.DataFrame, cases: Floats, classes: Collection[str], options: Options, file: str) -> Bools:
+def _margins(keys: pl.DataFrame, cases: Floats, classes: Collection[str], settings: LayoutSettings, file: str) -> Bools:
     """Rows with a value, such as 'All' or a blank, that always stands for the sum over its column's other values."""
-    found, names = np.zeros(len(cases), bool), [str(position) for position in range(keys.width)]
+    found, names = np.zeros(len(cases), bool), numbered(keys.width)
     frame = keys.rename(dict(zip(keys.columns, names, strict=True))).with_columns(cases=cases).with_row_index("row")
     for name in reversed(names) if len(names) > 1 else ():
         others = [other for other in names if other != name]
@@ -101,7 +101,7 @@ def _margins(keys: pl.DataFrame, cases: Floats, classes: Collection[str], option
         for value, covered, addends in sums.sort(name).iter_rows():
             if covered == groups and value not in classes and (says_total(value) or (groups > 1 and addends > 1)):
                 if not _is_named_like_a_total(value, rest[name].unique()):
-                    if options.labels:
+                    if settings.labels:
                         continue
                     raise _total_or_not(value, file, "Delete its rows")
                 # A row with no addends beside it is a total of totals.

@@ -75,7 +75,7 @@ def doubt_in_own_file(inquiry: Inquiry, truth: Proposal, said: Labels) -> str | 
     is_flag = _may_be_flag(truth, true) and not words(truth.column)[-1].startswith(("label", "class"))
     if not is_flag and true.hold_classes_of(said):
         return None
-    others = [name for name in unclaimed(seen, {truth.column, *seen.options.by}) if seen.may_be_labels(name)]
+    others = [name for name in unclaimed(seen, {truth.column, *seen.settings.by}) if seen.may_be_labels(name)]
     rivals = [
         name for name in others if seen.labels(name).classes == said.classes and not seen.labels(name).recode(true)
     ]

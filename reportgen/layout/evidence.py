@@ -11,12 +11,12 @@ import polars as pl
 from reportgen.arrays import Floats
 from reportgen.errors import SET_MARK
 from reportgen.layout.fields import Field, ScoreField
-from reportgen.options import Options
 from reportgen.read.label_text import class_key, rewrite
 from reportgen.read.numbers import OVERSHOOT, rough_numbers
-from reportgen.read.set_text import are_lists, members
+from reportgen.read.set_text import DELIMITERS, are_lists, members
 from reportgen.read.table import Table
 from reportgen.read.values import NOT_AVAILABLE, as_text
+from reportgen.settings import LayoutSettings
 
 # Saved probabilities are often rounded to two places.
 _ROUNDING, _MOST_ROUNDING = 0.005, 0.05
@@ -35,6 +35,10 @@ class Labels:
     cells: pl.Series
     mentions: pl.Series
     are_lists: bool = False
+
+    @staticmethod
+    def single(cells: pl.Series) -> "Labels":
+        return Labels(cells, cells.drop_nulls())
 
     @cached_property
     def classes(self) -> frozenset[str]:
@@ -84,30 +88,30 @@ class Labels:
         both = pl.DataFrame({"own": self.cells, "other": other.cells}).drop_nulls()
         usual = both.group_by("own", "other").len().sort("len", "other").group_by("own").last()
         cells = self.cells.replace_strict(usual["own"], usual["other"], default=None, return_dtype=pl.String)
-        return Labels(cells, cells.drop_nulls())
+        return Labels.single(cells)
 
 
 class Evidence:
     """Some rows of a table: the first, until `widened` looks at all of it."""
 
-    def __init__(self, table: Table, options: Options, rows: pl.DataFrame | None = None) -> None:
-        self.table, self.options, self.rows = table, options, table.head if rows is None else rows
+    def __init__(self, table: Table, settings: LayoutSettings, rows: pl.DataFrame | None = None) -> None:
+        self.table, self.settings, self.rows = table, settings, table.head if rows is None else rows
         self.labels, self.numbers = cache(self._labels), cache(self._numbers)
 
     def widened(self, columns: Iterable[str]) -> "Evidence":
         """The first rows of a sorted file may all be of one class, or all be right."""
         if self.table.is_whole:
             return self
-        return Evidence(self.table, self.options, self.table.sample(list(dict.fromkeys(columns))))
+        return Evidence(self.table, self.settings, self.table.sample(list(dict.fromkeys(columns))))
 
     def of_every_row(self, columns: Iterable[str]) -> "Evidence":
         """Each combination of values once: enough to tell which classes occur, and whether columns are alike."""
-        return Evidence(self.table, self.options, self.table.distinct(list(dict.fromkeys(columns))))
+        return Evidence(self.table, self.settings, self.table.distinct(list(dict.fromkeys(columns))))
 
     def _labels(self, column: str) -> Labels:
         texts = as_text(self.rows[column])
-        rewrites = {class_key(old): class_key(new) for old, new in map(rewrite, self.options.map)}
-        absent = {"", *NOT_AVAILABLE - {"none"}, *map(class_key, (*self.options.missing, *self.options.ignore))}
+        rewrites = {class_key(old): class_key(new) for old, new in map(rewrite, self.settings.map)}
+        absent = {"", *NOT_AVAILABLE - {"none"}, *map(class_key, (*self.settings.missing, *self.settings.ignore))}
 
         def keyed(values: pl.Series) -> pl.Series:
             keys = {text: rewrites.get(key := class_key(text[:200]), key) for text in values.unique().drop_nulls()}
@@ -118,16 +122,13 @@ class Evidence:
                 else values.clear(len(values))
             )
 
-        cells, delimited = keyed(texts), self.options.multilabel or self.options.delimiter
-        if not delimited and not are_lists(texts):
-            return Labels(cells, cells.drop_nulls())
-        marks = re.escape(self.options.delimiter) if self.options.delimiter not in (None, "space") else "[|;,]"
-        split = (
-            texts
-            if are_lists(texts)
-            else texts.str.replace_all(" " if self.options.delimiter == "space" else marks, SET_MARK)
-        )
-        return Labels(cells, keyed(members(split, None)["text"]).drop_nulls(), are_lists=True)
+        cells = keyed(texts)
+        if not are_lists(texts):
+            if not self.settings.has_sets:
+                return Labels.single(cells)
+            delimiters = [self.settings.set_delimiter] if self.settings.set_delimiter else DELIMITERS
+            texts = texts.str.replace_all("|".join(map(re.escape, delimiters)), SET_MARK)
+        return Labels(cells, keyed(members(texts, None)["text"]).drop_nulls(), are_lists=True)
 
     def of(self, field: Field) -> Labels:
         """A field's labels. Of 0/1 columns, only the names are known."""
@@ -172,7 +173,7 @@ class Evidence:
     def lie_between(self, columns: Collection[str], lowest: float) -> bool:
         """Whether all the numbers are probabilities of `lowest` or more."""
         values = self.matrix(columns)
-        return not self.options.logits and not ((values < lowest - OVERSHOOT) | (values > 1 + OVERSHOOT)).any()
+        return not self.settings.logits and not ((values < lowest - OVERSHOOT) | (values > 1 + OVERSHOOT)).any()
 
     def implied(self, scores: ScoreField, labels: Labels, cut: float | None = None) -> Labels:
         """What the scores would predict, under the names that suit `labels` best.
@@ -195,8 +196,8 @@ class Evidence:
             pl.Series(side).cast(pl.String).set(pl.Series(~known | (tied & (1 < tied.sum() <= len(tied) / 10))), None)
             for side, tied in sides
         ]
-        found = [Labels(side, side.drop_nulls()).renamed_like(labels) for side in cells]
-        return max(found, key=labels.agreement, default=Labels(labels.cells.clear(len(known)), labels.mentions.clear()))
+        found = [Labels.single(side).renamed_like(labels) for side in cells]
+        return max(found, key=labels.agreement, default=Labels.single(labels.cells.clear(len(known))))
 
     def follows(self, labels: Labels, scores: ScoreField | None, cut: float | None = None) -> bool:
         """Whether labels are the arg-max or a threshold of the scores on every row, as a prediction is."""
@@ -208,6 +209,6 @@ class Evidence:
         """Whether a column only says if the scores are right, at the usual threshold."""
         if scores.kind == "confidence" or scores.field.table is not self.table or true.are_lists:
             return False
-        cut = None if scores.kind == "classes" else 0.0 if self.options.logits else 0.5
+        cut = None if scores.kind == "classes" else self.settings.usual_threshold
         hits = (self.implied(scores, true, cut).cells == true.cells).cast(pl.String)
-        return Labels(hits, hits.drop_nulls()).renamed_like(flags).agreement(flags) > 0.95
+        return Labels.single(hits).renamed_like(flags).agreement(flags) > 0.95

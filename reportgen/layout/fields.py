@@ -3,13 +3,13 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from reportgen.errors import InputError, quoted, shell_word
-from reportgen.read.column_names import dotted, is_item, without_shared_affix
+from reportgen.read.column_names import dotted, is_item, numbered, without_shared_affix
 from reportgen.read.table import Table
 
 ScoreKind = Literal["positive", "classes", "confidence"]
@@ -31,10 +31,13 @@ class Field:
         """Whether the columns are those of an array or have no header, so that their numbers are no classes."""
         return not self.table.named or all(map(is_item, self.columns))
 
+    @property
+    def is_numbered(self) -> bool:
+        return list(self.names) == numbered(len(self.names))
+
     def goes_by_position(self, order: Sequence[str], classes_named: int) -> bool:
         """Whether the columns are the classes in a given order. A name beats a position."""
-        numbered = list(self.names) == [str(position) for position in range(len(self.names))]
-        unnamed = not classes_named or (numbered and classes_named < len(self.names))
+        unnamed = not classes_named or (self.is_numbered and classes_named < len(self.names))
         return len(order) == len(self.names) and (self.is_positional or unnamed)
 
     def reachable(self, threshold: float) -> float:
@@ -63,8 +66,7 @@ class Field:
         return f"column{'s' * (len(self.columns) > 1)} {quoted(self.columns, 3)}"
 
 
-@dataclass(frozen=True)
-class ScoreField:
+class ScoreField(NamedTuple):
     """`asked` is false where the columns were only recognised by name, so they may turn out to be no use."""
 
     field: Field
@@ -72,8 +74,7 @@ class ScoreField:
     asked: bool
 
 
-@dataclass(frozen=True)
-class ModelFields:
+class ModelFields(NamedTuple):
     name: str
     labels: Field | None
     scores: ScoreField | None
@@ -81,6 +82,8 @@ class ModelFields:
 
 @dataclass(frozen=True)
 class Layout:
+    """`other_truths` is the truth as each further file holds it. `order` holds a confusion matrix's classes."""
+
     truth: Field
     models: list[ModelFields]
     count: Field | None = None
@@ -88,12 +91,21 @@ class Layout:
     cluster: Field | None = None
     groups: list[Field] = field(default_factory=list)
     other_truths: list[Field] = field(default_factory=list)
+    order: Sequence[str] = ()
+
+    @property
+    def label_fields(self) -> list[Field]:
+        """The truth, then the predictions of each model that has a column for them."""
+        return [self.truth, *(model.labels for model in self.models if model.labels)]
+
+    @property
+    def score_fields(self) -> list[Field]:
+        return [model.scores.field for model in self.models if model.scores]
 
     @property
     def fields(self) -> list[Field]:
-        scores = [model.scores.field for model in self.models if model.scores]
-        labels = [self.truth, *(model.labels for model in self.models), *self.other_truths]
-        return [part for part in (*labels, *scores, self.count, self.weight, self.cluster, *self.groups) if part]
+        others = filter(None, (self.count, self.weight, self.cluster))
+        return [*self.label_fields, *self.other_truths, *self.score_fields, *others, *self.groups]
 
     def moved_to(self, table: Table) -> "Layout":
         """The same columns of another table."""
@@ -103,16 +115,12 @@ class Layout:
 
         models = [
             ModelFields(
-                model.name, move(model.labels), model.scores and replace(model.scores, field=move(model.scores.field))
+                model.name, move(model.labels), model.scores and model.scores._replace(field=move(model.scores.field))
             )
             for model in self.models
         ]
         groups = list(map(move, self.groups))
         return Layout(move(self.truth), models, move(self.count), move(self.weight), move(self.cluster), groups)
-
-    @property
-    def has_scores(self) -> bool:
-        return any(model.scores for model in self.models)
 
 
 def select(table: Table, spec: str, option: str) -> tuple[str, ...]:
@@ -139,7 +147,7 @@ def select(table: Table, spec: str, option: str) -> tuple[str, ...]:
 def per_class(table: Table, columns: tuple[str, ...], kind: Literal["indicators", "numbers"], spec: str = "") -> Field:
     start, star, end = spec.partition("*")
     if not table.named or all(map(is_item, columns)):
-        names = [str(position) for position in range(len(columns))]
+        names = numbered(len(columns))
     elif star:
         names = [name[len(start) : len(name) - len(end)].lstrip("_. ") for name in columns]
     else:

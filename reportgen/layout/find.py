@@ -1,30 +1,30 @@
 """Deciding from the options and the headers which columns an audit reads."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 
 from reportgen.errors import InputError
 from reportgen.layout.count_column import recognised_count
 from reportgen.layout.count_totals import without_total_rows
-from reportgen.layout.fields import Field, Kind, Layout
+from reportgen.layout.fields import Field, Kind, Layout, ModelFields
 from reportgen.layout.model_columns import ModelFinder
-from reportgen.layout.score_columns import Opener
-from reportgen.options import NO_COLUMN, Options
+from reportgen.options import NO_COLUMN
+from reportgen.read.inputs import Inputs
 from reportgen.read.log import Log
 from reportgen.read.table import Table
+from reportgen.settings import LayoutSettings
 
 
-def find_layout(
-    tables: Sequence[Table], truth_table: Table | None, options: Options, log: Log, open_file: Opener
-) -> Layout:
-    """`tables` holds one table, or one for each model that is compared."""
+def find_layout(inputs: Inputs, settings: LayoutSettings, log: Log) -> Layout:
+    tables, truth_table = inputs.tables, inputs.truth
     everywhere = [*filter(None, [truth_table]), *tables]
     for table in everywhere:
         if not table.head.height:
             raise InputError(f"There are no rows in {table.name}, so there is nothing to audit.")
-    finder = ModelFinder(options, log, open_file)
-    truth, models, other_truths = (
+    if inputs.matrix_classes is not None:
+        return _of_matrix(tables[0], inputs.matrix_classes, settings.model)
+    finder = ModelFinder(settings, log, inputs.scores)
+    layout = (
         finder.in_each_table(tables, truth_table) if len(tables) > 1 else finder.in_one_table(tables[0], truth_table)
     )
 
@@ -32,32 +32,36 @@ def find_layout(
         table = next((table for table in everywhere if table.find(name)), everywhere[0])
         return Field(table, (table.require(name, option),), kind)
 
-    groups = {field.columns: field for field in (extra(name, "--by", "group") for name in options.by)}
-    layout = Layout(
-        truth,
-        models,
-        count=extra(options.count, "--count", "counts") if options.count and options.count != NO_COLUMN else None,
-        weight=extra(options.weight, "--weight", "numbers") if options.weight else None,
-        cluster=extra(options.cluster, "--cluster", "key") if options.cluster else None,
-        groups=_with_edges(list(groups.values()), options),
-        other_truths=other_truths,
+    groups = {field.columns: field for field in (extra(name, "--by", "group") for name in settings.by)}
+    layout = replace(
+        layout,
+        count=extra(settings.count, "--count", "counts") if settings.count and settings.count != NO_COLUMN else None,
+        weight=extra(settings.weight, "--weight", "numbers") if settings.weight else None,
+        cluster=extra(settings.cluster, "--cluster", "key") if settings.cluster else None,
+        groups=_with_edges(list(groups.values()), settings),
     )
-    if options.count is None:
-        layout = replace(layout, count=recognised_count(everywhere, layout, options, log))
+    if settings.count is None:
+        layout = replace(layout, count=recognised_count(everywhere, layout, settings, log))
     if layout.count and len(tables) > 1 and layout.count.table is not truth_table:
         raise InputError(
             "Separate tables of counts do not say which rows each model gets right, so they cannot be compared. "
             "Count in one table, by the truth and every model's prediction, and repeat --pred."
         )
-    if not options.matrix and (rest := without_total_rows(layout, options, log)):
+    if rest := without_total_rows(layout, settings, log):
         layout = layout.moved_to(rest)
     if layout.weight:
-        log.note(f"Each row counts as much as its weight in {layout.weight}.")
+        log.note("weighted", where=str(layout.weight))
+    _show_columns(layout, log)
     return layout
 
 
-def _with_edges(groups: list[Field], options: Options) -> list[Field]:
-    for spec in options.cut:
+def _of_matrix(table: Table, classes: list[str], name: str | None) -> Layout:
+    model = ModelFields(name or "model", Field(table, ("prediction",), "labels"), None)
+    return Layout(Field(table, ("truth",), "labels"), [model], Field(table, ("count",), "counts"), order=classes)
+
+
+def _with_edges(groups: list[Field], settings: LayoutSettings) -> list[Field]:
+    for spec in settings.cut:
         name, _, numbers = spec.rpartition("=")
         position = next((i for i, field in enumerate(groups) if field.table.find(name) == field.columns[0]), None)
         try:
@@ -68,3 +72,16 @@ def _with_edges(groups: list[Field], options: Options) -> list[Field]:
             raise InputError(f"--cut {spec!r} must name a --by column and its edges, as in --by age --cut age=30,50.")
         groups[position] = replace(groups[position], edges=edges)
     return groups
+
+
+def _show_columns(layout: Layout, log: Log) -> None:
+    """For the line under the report's title. Scores are added once they are bound."""
+    sides = [("truth", layout.truth), *(("predictions", model.labels) for model in layout.models)]
+    apart = any(field.table is not layout.truth.table for field in layout.fields)
+    for role, field in sides:
+        if field:
+            in_file = apart and field.brief != field.table.name
+            log.show(role, f"{field.brief} in {field.table.name}" if in_file else field.brief)
+    for role, field in (("counts", layout.count), ("weights", layout.weight)):
+        if field:
+            log.show(role, field.brief)

@@ -115,17 +115,19 @@ class Inquiry:
         if len(best) > 1:
             names = [scores.field.brief for scores in best]
             option = "--proba" if best[0].kind == "classes" else "--score"
-            problem = f"Several could be the model's: {quoted(names)}. Name one with {option}."
             if labels is None:
-                raise InputError(f"{self.table.name} has scores but no predictions. {problem}")
-            self.log.note(f"Scores were not used. {problem}")
+                raise InputError(
+                    f"{self.table.name} has scores but no predictions. Several could be the model's: {quoted(names)}. "
+                    f"Name one with {option}."
+                )
+            self.log.note("several_scores", names=names, option=option)
             self.log.show("not used", ", ".join(names[:3]))
             return None
         others = [s.field for group in self.score_groups(truth) for s in group if s.kind == "classes" and s not in best]
         if not best and (named := self._named_after_classes(truth, labels)):
-            self.log.note(f"Did not take {quoted(named, 3)} for scores, since they do not add up to 1. --proba would.")
+            self.log.note("not_probabilities", columns=named)
         if best and others:
-            self.log.note(f"Did not use {others[0]}, since {best[0].field} fit better as the scores.")
+            self.log.note("better_scores", unused=str(others[0]), used=str(best[0].field))
         return best[0] if best else None
 
     def _named_after_classes(self, truth: Field, labels: Field | None) -> list[str]:

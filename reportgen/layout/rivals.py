@@ -133,7 +133,7 @@ def _is_feature(inquiry: Inquiry, values: Labels, true: Labels | None, scores: S
 def _would_be_derived(inquiry: Inquiry, column: str, scores: ScoreField) -> bool:
     """Whether a column is just what the scores give at the usual threshold, so that it changes no figure."""
     seen, said = inquiry.seen, inquiry.seen.labels(column)
-    if not seen.follows(said, scores, cut=0.0 if seen.options.logits else 0.5):
+    if not seen.follows(said, scores, cut=seen.settings.usual_threshold):
         return False
     # It must also be the right way round: where a column stands out most, its own class is predicted.
     values = seen.matrix(scores.field.columns)

@@ -31,7 +31,7 @@ def choose_roles(inquiry: Inquiry, with_scores: bool) -> Reading:
         return Reading(truth, said, inquiry.scores(truth, said) if with_scores else None)
     proposal = lone_truth(inquiry)
     likeliest = next(iter(inquiry.likeliest_scores(proposal.field)), None)
-    must_derive = inquiry.asked is not None or (inquiry.head.options.threshold and likeliest is not None)
+    must_derive = inquiry.asked is not None or (inquiry.head.settings.threshold and likeliest is not None)
     labels = None if must_derive else unnamed_predictions(inquiry, proposal, likeliest)
     scores = inquiry.scores(proposal.field, labels) if with_scores or labels is None else None
     if labels is None and (scores is None or scores.kind == "confidence"):
@@ -66,5 +66,5 @@ def _proposed_predictions(inquiry: Inquiry) -> list[Proposal]:
     labels = [p for p in named if p.field.names or not (p.column in of_classes or head.has_fractions(p.column))]
     # Fractions may be classes, or a regression's values. They are scores only if something else says so.
     plain = [proposal for proposal in named if proposal.rank < COMPOUND]
-    are_scores = head.options.threshold or not set(inquiry.columns_of(*scores)) <= {p.column for p in plain}
+    are_scores = head.settings.threshold or not set(inquiry.columns_of(*scores)) <= {p.column for p in plain}
     return labels or (plain if not are_scores or inquiry.truth_head.has_fractions(truth.columns[0]) else [])

@@ -1,13 +1,11 @@
 """Proposing columns for the scores. Which class each speaks for is settled once the rows are read, in `binding`."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 
 from reportgen.errors import InputError, quoted
-from reportgen.files import is_file
 from reportgen.layout.evidence import MOST_RIVALS, Evidence
 from reportgen.layout.fields import Field, ScoreField, ScoreKind, per_class, select
 from reportgen.layout.score_families import Family, alike_names, score_families
@@ -25,29 +23,24 @@ from reportgen.read.column_names import (
 from reportgen.read.label_text import class_key
 from reportgen.read.table import Table
 
-Opener = Callable[[list[Path], str], Table]
 # How sure a proposal is, the surest first.
 _CLASS_PROBABILITIES, _CLASS_SCORES, _PLAIN, _OTHER_FAMILY, _COMPOUND = range(5)
 
 
-def asked_scores(seen: Evidence, option: str, spec: str, open_file: Opener) -> ScoreField:
-    table = seen.table
-    if option == "proba" and table.find(spec) is None and (is_file(spec) or spec.lower().endswith(".npy")):
-        seen = Evidence(open_file([Path(spec)], "proba"), seen.options)
-        table = seen.table
-        columns = tuple(name for name in table.columns if not is_id(name) and not is_index(name))
-        columns = tuple(name for name in columns if not _is_row_number(seen, name)) or columns
-    else:
-        columns = select(table, spec, f"--{option}")
-        if len(columns) > 1 and "," not in spec:
-            # `pred_label` may stand among `pred_no` and `pred_yes`.
-            columns = tuple(name for name in columns if not _holds_labels(seen, name)) or columns
-    if len(columns) == 1:
-        kind: ScoreKind = "confidence" if option == "confidence" or columns[0].endswith(".top") else "positive"
-        return ScoreField(Field(table, columns, "numbers"), kind, asked=True)
-    if option == "confidence":
+def asked_scores(seen: Evidence, option: str, spec: str) -> ScoreField:
+    columns = select(seen.table, spec, f"--{option}")
+    if len(columns) > 1 and "," not in spec:
+        # `pred_label` may stand among `pred_no` and `pred_yes`.
+        columns = tuple(name for name in columns if not _holds_labels(seen, name)) or columns
+    if option == "confidence" and len(columns) != 1:
         raise InputError(f"--confidence takes one column, not {quoted(columns)}. One score a class goes in --proba.")
-    return ScoreField(per_class(table, columns, "numbers"), "classes", asked=True)
+    return _scores(seen.table, columns, asked=True, is_confidence=option == "confidence")
+
+
+def scores_of_file(seen: Evidence) -> ScoreField:
+    """All the columns of a file that --proba names, less its ids."""
+    columns = tuple(name for name in seen.table.columns if not is_id(name) and not is_index(name))
+    return _scores(seen.table, tuple(name for name in columns if not _is_row_number(seen, name)) or columns, asked=True)
 
 
 def _holds_labels(seen: Evidence, column: str) -> bool:
@@ -72,7 +65,7 @@ def proposed_scores(
     numeric = [name for name in free if _may_be_score(seen, name)]
     if not table.named and not any(map(is_item, numeric)):
         columns = _without_header(seen, numeric, len(truth.names)) if truth.table is not table else []
-        return [[_proposal(table, tuple(columns))]] if columns else []
+        return [[_scores(table, tuple(columns))]] if columns else []
     classes = truth_seen.of(truth).classes if numeric else frozenset()
 
     @cache
@@ -83,16 +76,16 @@ def proposed_scores(
     families = list(score_families(seen, numeric, classes, all_classes))
     for family in sorted(families, key=lambda family: (_sureness(family), -len(family.columns))):
         if not any(set(family.columns) <= set(other.field.columns) for other in found):
-            found[_proposal(table, family.columns)] = _sureness(family)
+            found[_scores(table, family.columns)] = _sureness(family)
     in_family = {column for family in families for column in family.columns}
     for column in (column for column in numeric if column not in in_family):
         named, fractional = meaning(column), seen.has_fractions(column)
         role = named and named.role
         if fractional and role != "truth" and class_key(without_role(column)) in classes:
-            found[_proposal(table, (column,))] = _PLAIN
+            found[ScoreField(Field(table, (column,), "numbers"), "positive", asked=False)] = _PLAIN
         elif role in ("score", "confidence") or (fractional and (role == "prediction" or words(column) == ("p",))):
-            kind: ScoreKind = "confidence" if role == "confidence" or column.endswith(".top") else "positive"
-            found[_proposal(table, (column,), kind)] = _PLAIN if is_plain(column) else _COMPOUND
+            scores = _scores(table, (column,), is_confidence=role == "confidence")
+            found[scores] = _PLAIN if is_plain(column) else _COMPOUND
     return [[scores for scores in found if found[scores] == grade] for grade in sorted(set(found.values()))]
 
 
@@ -108,10 +101,12 @@ def _not_features(columns: list[str], classes: frozenset[str]) -> list[str]:
     return [name for name in columns if name not in features]
 
 
-def _proposal(table: Table, columns: tuple[str, ...], kind: ScoreKind = "positive") -> ScoreField:
-    if len(columns) > 1:
-        return ScoreField(per_class(table, columns, "numbers"), "classes", asked=False)
-    return ScoreField(Field(table, columns, "numbers"), kind, asked=False)
+def _scores(table: Table, columns: tuple[str, ...], asked: bool = False, is_confidence: bool = False) -> ScoreField:
+    if len(columns) != 1:
+        return ScoreField(per_class(table, columns, "numbers"), "classes", asked)
+    # The top one of a ranked list is the predicted class's score.
+    kind: ScoreKind = "confidence" if is_confidence or columns[0].endswith(".top") else "positive"
+    return ScoreField(Field(table, columns, "numbers"), kind, asked)
 
 
 def _sureness(family: Family) -> int:

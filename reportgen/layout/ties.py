@@ -35,7 +35,7 @@ def refuse_a_tie(inquiry: Inquiry, tied: list[Proposal], role: Role) -> None:
         return (equal and len(names) == 1) or ((equal or inquiry.together) and all(map(first.recode, rest)))
 
     if are_alike(seen) and are_alike(seen.of_every_row(columns)):
-        inquiry.log.note(f"Several columns hold the same {role}, and one was read: {quoted(names)}.")
+        inquiry.log.note("same_truth" if role == "truth" else "same_prediction", columns=names)
     elif len(names) == 1:
         raise InputError(
             f"{seen.table.name} has several columns named {names[0]!r}, with different values. Rename one."

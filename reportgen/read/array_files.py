@@ -6,7 +6,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from reportgen.errors import InputError, quoted
+from reportgen.errors import InputError
 from reportgen.files import open_bytes, reading
 from reportgen.read.column_names import meaning
 from reportgen.read.columns import array_table, frame_of, named_by_class, to_columns
@@ -35,6 +35,6 @@ def array_file_table(path: Path, name: str, log: Log) -> Table:
     rows = max(lengths, default=0)
     columns = {key: array for key, array in usable.items() if len(array) == rows}
     if others := [key for key in arrays if key not in columns]:
-        log.note(f"{name}: not read as columns, for want of one value or list a row: {quoted(others)}.")
+        log.note("arrays_unread", file=name, names=others)
     parts = [column for key, array in columns.items() for column in to_columns(key, array)]
     return FrameTable(name, frame_of(named_by_class(parts, (usable[key] for key in others if key in usable))))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from reportgen.options import Options
+from reportgen.settings import ReadSettings
 
 Role = Literal["truth", "prediction", "score", "confidence"]
 
@@ -90,10 +90,11 @@ def best_named(columns: Iterable[str], role: Role) -> list[str]:
     return [column for column, rank in found.items() if rank == min(found.values())]
 
 
-def roles_named(names: Iterable[str], options: Options) -> int:
+def roles_named(names: Iterable[str], settings: ReadSettings) -> int:
     """How surely these are the names of an audit's columns: 0, 1, or 2 for two roles or more."""
-    specs = [options.true or "", *options.pred, *options.score, *options.proba]
-    asked = {name_key(name) for spec in specs for name in spec.split(",") if name and not name.isdigit()}
+    asked = {
+        name_key(name) for spec in settings.header_specs for name in spec.split(",") if name and not name.isdigit()
+    }
     cells = {name.strip() for name in names}
     roles = {found.role for cell in cells if (found := meaning(cell))}
     return min(len(roles) + sum(name_key(cell) in asked and meaning(cell) is None for cell in cells), 2)
@@ -120,6 +121,11 @@ def is_label(name: str) -> bool:
 def says_output(name: str) -> bool:
     """Whether a name hints at a model's answer. Only the values can make it the predictions."""
     return _has(words(name), "output|guess|decision|response|inference|inferred|classification")
+
+
+def numbered(count: int) -> list[str]:
+    """The names of columns or classes that have none."""
+    return [str(position) for position in range(count)]
 
 
 def item_name(name: str, position: int | str) -> str:

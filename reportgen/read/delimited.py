@@ -9,8 +9,7 @@ import polars as pl
 
 from reportgen.errors import InputError
 from reportgen.files import reading
-from reportgen.options import Options
-from reportgen.read.dialect import ONE_COLUMN, SEPARATORS, SNIFFED_ROWS, find_separator, first_rows, is_drawn
+from reportgen.read.dialect import ONE_COLUMN, SNIFFED_ROWS, find_separator, first_rows, is_drawn
 from reportgen.read.header import SEARCHED_ROWS, find_header, is_blank, keeps_empty_rows, note_header
 from reportgen.read.log import Log
 from reportgen.read.table import HEAD_ROWS, ROWS, Table
@@ -18,12 +17,13 @@ from reportgen.read.text_blocks import cell_too_long, line_blocks
 from reportgen.read.text_rows import RowParser
 from reportgen.read.totals import without_totals
 from reportgen.read.values import LONGEST_CELL, looks_numeric
+from reportgen.settings import ReadSettings
 
 
-def _first_lines(path: Path, name: str, options: Options, log: Log, most: int | None) -> list[str]:
+def _first_lines(path: Path, name: str, settings: ReadSettings, log: Log, most: int | None) -> list[str]:
     log.applied.add("separator")
     lines: list[bytes] = []
-    for block, _ in line_blocks(path, name, options.encoding, log):
+    for block, _ in line_blocks(path, name, settings.encoding, log):
         lines += islice(io.BytesIO(block), most)
         if most and len(lines) >= min(most, 2 * SEARCHED_ROWS):
             break
@@ -33,20 +33,20 @@ def _first_lines(path: Path, name: str, options: Options, log: Log, most: int | 
         return [line.decode() for line in lines]
 
 
-def text_grid(path: Path, name: str, options: Options, log: Log) -> list[list[str]]:
+def text_grid(path: Path, name: str, settings: ReadSettings, log: Log) -> list[list[str]]:
     """Every cell of a file, as for a confusion matrix."""
-    lines = _first_lines(path, name, options, log, None)
-    rows = first_rows(lines, find_separator(lines[:30], options), None)[0]
+    lines = _first_lines(path, name, settings, log, None)
+    rows = first_rows(lines, find_separator(lines[:30], settings), None)[0]
     framed = is_drawn(lines) and all(line.lstrip().startswith("|") for line in lines if line.count("|") > 1)
     return [row[1:-1] if framed and len(row) > 2 else row for row in rows]
 
 
 class TextTable(Table):
-    def __init__(self, path: Path, name: str, options: Options, log: Log) -> None:
-        self.path, self.name, self.log, self.multilabel = path, name, log, options.multilabel
-        self.encoding = options.encoding
-        lines = _first_lines(path, name, options, log, 3 * SNIFFED_ROWS)
-        separator = find_separator(lines, options)
+    def __init__(self, path: Path, name: str, settings: ReadSettings, log: Log) -> None:
+        self.path, self.name, self.log, self.multilabel = path, name, log, settings.multilabel
+        self.encoding = settings.encoding
+        lines = _first_lines(path, name, settings, log, 3 * SNIFFED_ROWS)
+        separator = find_separator(lines, settings)
         rows, starts = first_rows(lines, separator)
         if all(map(is_blank, rows)):
             if any(len(line) > LONGEST_CELL for line in lines):
@@ -54,15 +54,15 @@ class TextTable(Table):
             raise InputError(f"{name} is empty. It needs true and predicted labels.")
         if any(line.upper().startswith("@RELATION") for line in lines[:SNIFFED_ROWS]):
             raise InputError(f"{name} is an ARFF file, which reportgen does not read. Save it as CSV with a header.")
-        header = find_header(rows, options, header_is_usual=".txt" not in path.suffixes)
-        self.parser = RowParser(name, header.names, separator, keeps_empty_rows(header, options), is_drawn(lines))
+        header = find_header(rows, settings, header_is_usual=".txt" not in path.suffixes)
+        self.parser = RowParser(name, header.names, separator, keeps_empty_rows(header, settings), is_drawn(lines))
         # Without a header, blank lines at the top of a single column are rows like any other.
         self.skipped_lines = (
             starts[header.start] if header.named or len(header.names) > 1 or any(map(any, rows[: header.start])) else 0
         )
         note_header(header, rows, name, log)
         if separator not in (",", ONE_COLUMN):
-            log.note(f"{name}: columns are separated by {SEPARATORS.get(separator, repr(separator))}.")
+            log.note("separator", file=name, character=separator)
         head = pl.DataFrame(schema=dict.fromkeys(header.names, pl.String))
         for batch in self.batches(header.names):
             head = pl.concat([head, batch])

@@ -5,13 +5,13 @@ from collections import Counter
 from itertools import pairwise
 
 from reportgen.errors import InputError
-from reportgen.options import Options
 from reportgen.read.header import SEARCHED_ROWS, find_header, is_blank, is_rule, usual_width
 from reportgen.read.quoting import QuoteError, records
 from reportgen.read.values import looks_numeric
+from reportgen.settings import ReadSettings
 
 ONE_COLUMN = "\x1f"
-SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "vertical bars", " ": "spaces"}
+SEPARATORS = "\t;,| "
 SNIFFED_ROWS = 300
 _DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
@@ -46,18 +46,18 @@ def is_drawn(lines: list[str]) -> bool:
     )
 
 
-def find_separator(lines: list[str], options: Options) -> str:
-    if options.separator:
-        separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(options.separator.lower(), options.separator)
+def find_separator(lines: list[str], settings: ReadSettings) -> str:
+    if settings.separator:
+        separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(settings.separator.lower(), settings.separator)
         if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
-            raise InputError(f"--separator takes one ASCII character, 'tab' or 'space', not {options.separator!r}.")
+            raise InputError(f"--separator takes one ASCII character, 'tab' or 'space', not {settings.separator!r}.")
         return separator
     if lines and (declared := _DECLARED.fullmatch(lines[0])) and declared[1].isascii() and declared[1] != '"':
         return declared[1]
     if is_drawn(lines):
         return "|"
     fits = {
-        separator: _fit(lines, separator, options)
+        separator: _fit(lines, separator, settings)
         for separator in SEPARATORS
         if any(separator in line for line in lines)
     }
@@ -65,16 +65,16 @@ def find_separator(lines: list[str], options: Options) -> str:
     return best if fits and fits[best][0] else ONE_COLUMN
 
 
-def _fit(lines: list[str], separator: str, options: Options) -> tuple[int, bool, float]:
+def _fit(lines: list[str], separator: str, settings: ReadSettings) -> tuple[int, bool, float]:
     """Best is a separator that reveals known column names, then one that gives rows of one width."""
     rows = first_rows(lines, separator)[0]
     if all(map(is_blank, rows)):
         return 0, False, 0
     filled = [row for row in rows if not is_blank(row)]
     numeric = [looks_numeric(cell.strip("[] ")) for cell in filled[-1]]
-    if options.matrix:
+    if settings.matrix:
         return int(sum(numeric) > 1), separator != " ", sum(numeric)
-    header = find_header(rows, options)
+    header = find_header(rows, settings)
     body = [row for row in rows[header.start - header.named :] if not is_blank(row)]
     width = usual_width(body)
     even = sum(len(row) == width for row in body) / len(body)
@@ -84,7 +84,7 @@ def _fit(lines: list[str], separator: str, options: Options) -> tuple[int, bool,
         return int(width > 1 and len(body) * (1 - even) < 1.5 and (named or (even == 1 and all(numeric)))), False, even
     if named:
         return 2, True, even
-    may_be_sets = options.multilabel and not header.evidence and not any(numeric)
+    may_be_sets = settings.multilabel and not header.evidence and not any(numeric)
     whole_file = len(body) > 0.8 * len(filled) or header.named
     return (
         int(width > 1 and (even >= 0.9 or header.evidence > 0) and whole_file and not may_be_sets),

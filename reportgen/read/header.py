@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from reportgen.options import Options
-from reportgen.read.column_names import is_plain, roles_named
+from reportgen.read.column_names import is_plain, numbered, roles_named
 from reportgen.read.log import Log
 from reportgen.read.table import ROWS, unique_names
 from reportgen.read.totals import stands_out
 from reportgen.read.values import NOT_AVAILABLE, YES_OR_NO, looks_numeric, tidy
+from reportgen.settings import ReadSettings
 
 Row = Sequence[str]
 SEARCHED_ROWS = 50
@@ -48,19 +48,19 @@ def usual_width(rows: Sequence[Row]) -> int:
     return max(widths, key=lambda width: (widths[width], width), default=0)
 
 
-def _evidence(row: Row, options: Options) -> int:
+def _evidence(row: Row, settings: ReadSettings) -> int:
     cells = (cell for cell in set(row) if cell.strip().casefold() != "true" or "false" not in map(str.casefold, row))
-    return roles_named(cells, options)
+    return roles_named(cells, settings)
 
 
-def _header_row(rows: Sequence[Row], searched: list[int], width: int, options: Options) -> int:
+def _header_row(rows: Sequence[Row], searched: list[int], width: int, settings: ReadSettings) -> int:
     """The first row that names two roles or, failing that, the first that is as full as the table."""
     sizes = {index: sum(bool(cell.strip()) for cell in rows[index]) for index in searched}
     after_a_header = False
     for index in searched:
         plain = sum(is_plain(cell) for cell in rows[index])
         # Below a likely header, free text that mentions a score or a prediction must not outbid it.
-        if _evidence(rows[index], options) == 2 and (plain > 1 or not after_a_header):
+        if _evidence(rows[index], settings) == 2 and (plain > 1 or not after_a_header):
             return index
         after_a_header |= plain > 0 and sizes[index] >= width > 2
     if width == 1:
@@ -72,16 +72,16 @@ def _header_row(rows: Sequence[Row], searched: list[int], width: int, options: O
     return next(full, searched[0])
 
 
-def find_header(rows: Sequence[Row], options: Options, header_is_usual: bool = True) -> Header:
+def find_header(rows: Sequence[Row], settings: ReadSettings, header_is_usual: bool = True) -> Header:
     """`rows` are the first rows, blank ones included, and hold at least one that is not blank."""
     filled = [index for index, row in enumerate(rows) if not is_blank(row)]
     width = usual_width(rows)
-    recognised = _header_row(rows, filled[:SEARCHED_ROWS], width, options)
+    recognised = _header_row(rows, filled[:SEARCHED_ROWS], width, settings)
     first = [tidy(cell) for cell in rows[recognised]]
     below = [rows[index] for index in filled if index > recognised]
-    evidence = _evidence(first, options)
+    evidence = _evidence(first, settings)
     if evidence < 2 and _is_data(first, below, evidence, header_is_usual):
-        return Header([str(position) for position in range(width)], recognised, False, 0)
+        return Header(numbered(width), recognised, False, 0)
     if below and all(len(row) == len(first) + 1 and row[-1].strip() for row in below):
         # R writes no name above its row names. They never repeat, which tells them from a missing name.
         first = ["", *first] if len({row[0] for row in below}) == len(below) > 1 else first
@@ -125,7 +125,7 @@ def _is_data(first: Row, below: Sequence[Row], evidence: int, header_is_usual: b
         # pandas numbers the columns of an array, and calls a Series 0.
         if first == ["0"] and columns[0] and not any(map(looks_numeric, columns[0])):
             return False
-        return len(first) < 3 or list(first) != [str(position) for position in range(len(first))]
+        return len(first) < 3 or list(first) != numbered(len(first))
     is_role = evidence and len(first) == 1 and is_plain(first[0]) and first[0].casefold() not in YES_OR_NO
     if not is_role and any(cell in column for cell, column in zip(first, columns, strict=True) if cell):
         return True
@@ -159,18 +159,18 @@ def repeats_header(rows: pl.DataFrame, named: bool) -> pl.Series:
     return rows.select(pl.all_horizontal(c.str.strip_chars().eq_missing(c.name) for c in columns)).to_series()
 
 
-def keeps_empty_rows(header: Header, options: Options) -> bool:
+def keeps_empty_rows(header: Header, settings: ReadSettings) -> bool:
     """With no other column, an empty row is a missing label or a row of empty sets."""
-    return len(header.names) == 1 or (options.multilabel and len(header.names) == 2)
+    return len(header.names) == 1 or (settings.multilabel and len(header.names) == 2)
 
 
 def note_header(header: Header, rows: Sequence[Row], name: str, log: Log) -> None:
     above = sum(not is_blank(row) for row in rows[: header.start]) - header.named - header.unit_rows
     if above:
-        log.note(f"{name}: skipped {above} title line{'s' * (above > 1)} above the table.")
+        log.note("title_lines", file=name, lines=above)
     if header.unit_rows:
-        log.note(f"{name}: skipped the units or types below the header.")
+        log.note("unit_rows", file=name)
     if not header.named:
-        log.note(f"{name} has no header: its first line is data.")
+        log.note("no_header", file=name)
     elif len(header.names) == 1:
-        log.note(f"{name}: the first line is a header.")
+        log.note("lone_header", file=name)

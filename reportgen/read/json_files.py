@@ -12,7 +12,6 @@ import polars as pl
 
 from reportgen.errors import InputError, quoted
 from reportgen.files import reading
-from reportgen.options import Options
 from reportgen.read.column_names import ranks
 from reportgen.read.columns import array_table, frame_of, list_column, named_by_class, to_columns
 from reportgen.read.json_objects import table_inside
@@ -20,6 +19,7 @@ from reportgen.read.log import Log
 from reportgen.read.nested import field_paths, field_values, too_deep
 from reportgen.read.table import HEAD_ROWS, FrameTable, Table
 from reportgen.read.text_blocks import line_blocks
+from reportgen.settings import ReadSettings
 
 Chunks = Callable[[], Iterable[list[Any]]]
 Fields = dict[str, list[Any]]
@@ -34,7 +34,7 @@ class RecordTable(Table):
         self.name, self.chunks = name, chunks
         paths, rare = field_paths(self._checked(), name)
         if rare:
-            log.note(f"{name}: did not read {rare:,} fields that few rows have.")
+            log.note("rare_fields", file=name, fields=rare)
         first = list(islice(chain.from_iterable(chunks()), HEAD_ROWS))
         head = frame_of([list_column(".".join(path), field_values(first, path)) for path in paths])
         super().__init__(name, head)
@@ -104,9 +104,9 @@ def _fields_of(records: list[dict[str, Any]], keys: list[str]) -> Fields:
     return {key: list(map(dict.get, records, repeat(key))) for key in keys}
 
 
-def json_table(path: Path, name: str, options: Options, log: Log) -> Table:
+def json_table(path: Path, name: str, settings: ReadSettings, log: Log) -> Table:
     def blocks() -> Iterator[bytes]:
-        return (block for block, _ in line_blocks(path, name, options.encoding, log, is_table=False))
+        return (block for block, _ in line_blocks(path, name, settings.encoding, log, is_table=False))
 
     def lines() -> Iterator[list[Any]]:
         number = 1
@@ -130,7 +130,7 @@ def json_table(path: Path, name: str, options: Options, log: Log) -> Table:
             content = list(chain.from_iterable(lines()))
         else:
             content = whole()
-        return _content_table(content, name, options, log)
+        return _content_table(content, name, settings, log)
     except RecursionError:
         raise too_deep(name) from None
 
@@ -170,9 +170,9 @@ def _parse_lines(block: bytes, name: str, first_line: int) -> list[Any]:
         ]
 
 
-def _content_table(content: Any, name: str, options: Options, log: Log) -> Table:
+def _content_table(content: Any, name: str, settings: ReadSettings, log: Log) -> Table:
     if isinstance(content, dict):
-        inside = table_inside(content, name, options, log)
+        inside = table_inside(content, name, settings, log)
         if isinstance(inside, dict):
             return _columns_table(
                 inside, [v for k, v in content.items() if isinstance(v, list) and k not in inside], name
@@ -183,7 +183,7 @@ def _content_table(content: Any, name: str, options: Options, log: Log) -> Table
     if dict in set(map(type, content)):
         starts = range(0, len(content), _CHUNK_LINES)
         return RecordTable(name, lambda: (content[start : start + _CHUNK_LINES] for start in starts), log)
-    return array_table(name, _as_matrix(content) if options.matrix else content)
+    return array_table(name, _as_matrix(content) if settings.matrix else content)
 
 
 def _columns_table(columns: dict[str, Any], beside: list[list[Any]], name: str) -> Table:

@@ -8,18 +8,18 @@ import numpy as np
 import polars as pl
 
 from reportgen.errors import InputError, quoted
-from reportgen.options import Options
 from reportgen.read.column_names import item_name
 from reportgen.read.columns import transposed
 from reportgen.read.list_cells import Lists, Spread, lists_in, numbers_in
 from reportgen.read.ranked_lists import belong_together, by_label
 from reportgen.read.table import Summary, Table
 from reportgen.read.values import as_text
+from reportgen.settings import ReadSettings
 
 _POSITION = re.compile(r"\.(\d+)(?=\.|$)|\[(\d+)\]")
 
 
-def with_lists_spread(table: Table, options: Options) -> Table:
+def with_lists_spread(table: Table, settings: ReadSettings) -> Table:
     lists = {name: source for column in table.head for name, source in lists_in(column).items()}
     if not lists:
         return table
@@ -36,8 +36,7 @@ def with_lists_spread(table: Table, options: Options) -> Table:
             make = partial(_matrix, width=width, where=f"Column {name!r} of {table.name}")
             spreads.append(Spread(names, [lists[name]], make, [name]))
     made = {name for spread in spreads for name in spread.names}
-    specs = [options.true or "", *options.pred, *options.score, *options.confidence, *options.by]
-    for spec in dict.fromkeys(specs):
+    for spec in dict.fromkeys(settings.item_specs):
         at, name = _POSITION.search(spec), _POSITION.sub("", spec, 1)
         if at and name in lists and not table.find(spec) and item_name(name, at[1] or at[2]) not in made:
             spreads.append(Spread([spec], [lists[name]], partial(_item, position=int(at[1] or at[2]))))

@@ -3,6 +3,9 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
+
+from reportgen.said import Said
 
 Progress = Callable[[str], None]
 
@@ -16,7 +19,7 @@ class Log:
     """Notes reach the report, so they name columns and labels but never quote a row or an id."""
 
     progress: Progress = silent
-    notes: list[str] = field(default_factory=list)
+    notes: list[Said] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)
     # Of those, the rows that the user asked to leave out.
     ignored: int = 0
@@ -28,12 +31,11 @@ class Log:
     hints: list[str] = field(default_factory=list)
     # Free text in an option, and what stands for it in the results.
     concealed: dict[str, str] = field(default_factory=dict)
-    # The predictions that are free text, which a group column may repeat.
-    invalid_answers: set[str] = field(default_factory=set)
 
-    def note(self, text: str) -> None:
-        if text not in self.notes:
-            self.notes.append(text)
+    def note(self, sentence_id: str, /, **facts: Any) -> None:
+        """`sentence_id` names a macro in `templates/wording/reading.j2`."""
+        if (note := Said(sentence_id, facts)) not in self.notes:
+            self.notes.append(note)
 
     def show(self, role: str, source: str) -> None:
         if source not in self.reading.setdefault(role, []):
@@ -45,7 +47,7 @@ class Log:
 
     def decoded(self, file: str, codec: str) -> None:
         self.show("encoding", codec.replace("cp125", "Windows-125"))
-        self.note(f"{file}: text was read as {codec}.")
+        self.note("decoded", file=file, codec=codec)
 
     def leave_out(self, reason: str, rows: float) -> None:
         if rows:

@@ -8,10 +8,10 @@ from reportgen.arrays import Floats
 from reportgen.errors import InputError
 from reportgen.read.totals import is_total, says_total, stands_out
 
-Names = list[str] | None
+Axis = list[str] | None
 
 
-def class_lines(values: Floats, rows: Names, columns: Names, file: str, classes: Collection[str]) -> list[list[int]]:
+def class_lines(values: Floats, rows: Axis, columns: Axis, file: str, classes: Collection[str]) -> list[list[int]]:
     """The rows and the columns that are classes."""
     kept_rows, kept_columns = _without_summaries(values, rows, columns), _without_summaries(values.T, columns, rows)
     rows, columns = (
@@ -21,7 +21,7 @@ def class_lines(values: Floats, rows: Names, columns: Names, file: str, classes:
     return [[kept[at] for at in lines] for kept, lines in zip((kept_rows, kept_columns), found, strict=True)]
 
 
-def _without_summaries(values: Floats, names: Names, others: Names) -> list[int]:
+def _without_summaries(values: Floats, names: Axis, others: Axis) -> list[int]:
     """Less the last rows, if they are no class of the other axis and follow from the rows above them."""
     lines = list(range(len(values)))
     shared = [at for at, name in enumerate(others or ()) if name in (names or ()) and not is_total(name)]
@@ -43,9 +43,7 @@ def _without_summaries(values: Floats, names: Names, others: Names) -> list[int]
     return lines
 
 
-def _without_totals(
-    values: Floats, rows: Names, columns: Names, file: str, classes: Collection[str]
-) -> list[list[int]]:
+def _without_totals(values: Floats, rows: Axis, columns: Axis, file: str, classes: Collection[str]) -> list[list[int]]:
     axes = ((values, rows, columns), (values.T, columns, rows))
     sums = [_line_of_sums(table) for table, _, _ in axes]
     kept = []

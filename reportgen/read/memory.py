@@ -1,13 +1,9 @@
 """The arguments of `audit` in Python, sequences as scikit-learn takes them, as one table."""
 
-import hashlib
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from reportgen.errors import InputError
-from reportgen.predictions import Predictions
 from reportgen.read.column_names import is_plain
 from reportgen.read.columns import frame_of, library, to_columns
 from reportgen.read.frames import NAME, frame_columns, frame_table, is_frame, is_records
@@ -77,19 +73,3 @@ def _refuse_misaligned(inputs: list[Any]) -> None:
                 f"The pandas indexes differ ({indexes[0][:5].tolist()}… against {index[:5].tolist()}…), so rows could "
                 "pair by index or by position. Align them with .reindex(), or pass .to_numpy() to pair by position."
             )
-
-
-def fingerprint(predictions: Predictions) -> str:
-    """A hash of data that came from no file: of its classes, and of its rows as they were counted."""
-    digest = hashlib.sha256(
-        repr((predictions.labels, [group.values for group in predictions.groups.values()])).encode()
-    )
-    arrays = [predictions.truth, predictions.count, predictions.weight, predictions.cluster]
-    arrays += [group.codes for group in predictions.groups.values()]
-    arrays += [predictions.sets.offsets, predictions.sets.members] if predictions.sets else []
-    for model in predictions.models:
-        arrays += [model.predicted, model.scores.values if model.scores else None]
-    for array in arrays:
-        if array is not None:
-            digest.update(np.ascontiguousarray(array).data)
-    return digest.hexdigest()

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 import polars as pl
 
 from reportgen.errors import SET_MARK, InputError, quoted
-from reportgen.options import Options
 
 DELIMITERS = "|;,"
 _BRACKETED = r"(?s)^(?:\[.*\]|\{.*\}|\(.*\)|set\(\))$"
@@ -54,9 +53,7 @@ def refuse_sets(values: Sequence[str], where: str) -> None:
         )
 
 
-def find_delimiter(values: pl.Series, options: Options) -> str | None:
-    if options.delimiter:
-        return " " if options.delimiter == "space" else options.delimiter
+def find_delimiter(values: pl.Series) -> str | None:
     texts = values.drop_nulls().str.strip_chars()
     texts = texts.filter(~texts.str.starts_with(SET_MARK) & ~texts.str.contains(_BRACKETED))
     present = [delimiter for delimiter in DELIMITERS if texts.str.contains(delimiter, literal=True).any()]

@@ -13,7 +13,7 @@ import polars as pl
 
 from reportgen.errors import InputError
 from reportgen.files import open_bytes, reading, sha256
-from reportgen.options import NO_COLUMN, Options
+from reportgen.options import NO_COLUMN
 from reportgen.read.array_files import array_file_table
 from reportgen.read.columns import flatten
 from reportgen.read.delimited import TextTable, text_grid
@@ -24,6 +24,7 @@ from reportgen.read.shards import PartitionTable, StackedTable
 from reportgen.read.table import FrameTable, Table, polars_errors
 from reportgen.read.values import as_text
 from reportgen.results import Input
+from reportgen.settings import ReadSettings
 
 _STANDARD_INPUT_SUFFIXES = {
     b"\x1f\x8b": ".gz",
@@ -37,8 +38,8 @@ _STANDARD_INPUT_SUFFIXES = {
 class Sources:
     """Opens inputs, and hashes them in the background while they are read."""
 
-    def __init__(self, options: Options, log: Log, cleanup: ExitStack, names: Mapping[Path, str]) -> None:
-        self.options, self.log, self.cleanup, self._names = options, log, cleanup, names
+    def __init__(self, settings: ReadSettings, log: Log, cleanup: ExitStack, names: Mapping[Path, str]) -> None:
+        self.settings, self.log, self.cleanup, self._names = settings, log, cleanup, names
         self.paths: list[Path] = []
         self._hasher = ThreadPoolExecutor(1)
         cleanup.callback(self._hasher.shutdown, wait=False, cancel_futures=True)
@@ -88,27 +89,27 @@ class Sources:
         shards = [self._open(*registered[file]) for file in files]
         if len(files) > 1:
             refuse_logged_tables(file.parent for file in files)
-            self.log.note(f"{len(shards):,} files were read as one data set.")
+            self.log.note("shards", files=len(shards))
         if files != paths[:1]:
             shards = [
                 PartitionTable(shard, values) if (values := partition_values(file)) else shard
                 for shard, file in zip(shards, files, strict=True)
             ]
-        table = StackedTable(shards, has_ids=self.options.id != NO_COLUMN) if len(shards) > 1 else shards[0]
-        return with_lists_spread(table, self.options)
+        table = StackedTable(shards, has_ids=self.settings.id != NO_COLUMN) if len(shards) > 1 else shards[0]
+        return with_lists_spread(table, self.settings)
 
     def _open(self, path: Path, name: str) -> Table:
         kind = format_of(path) or _sniff(path, name)
         if kind == "text":
-            return TextTable(path, name, self.options, self.log)
+            return TextTable(path, name, self.settings, self.log)
         if kind == "json":
             from reportgen.read.json_files import json_table
 
-            return json_table(path, name, self.options, self.log)
+            return json_table(path, name, self.settings, self.log)
         if kind == "workbook":
             from reportgen.read.workbook import sheet_table
 
-            return sheet_table(path, name, self.options, self.log)
+            return sheet_table(path, name, self.settings, self.log)
         if kind == "array":
             return array_file_table(path, name, self.log)
         with polars_errors(name):
@@ -119,11 +120,11 @@ class Sources:
         path, name = self.register(given, "predictions")
         kind = format_of(path) or _sniff(path, name)
         if kind == "text":
-            return text_grid(path, name, self.options, self.log), name
+            return text_grid(path, name, self.settings, self.log), name
         if kind == "workbook":
             from reportgen.read.workbook import read_sheet
 
-            return read_sheet(path, name, self.options, self.log).grid, name
+            return read_sheet(path, name, self.settings, self.log).grid, name
         return table_grid(self._open(path, name)), name
 
 

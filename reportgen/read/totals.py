@@ -57,5 +57,5 @@ def without_totals(frame: pl.DataFrame, name: str, log: Log) -> pl.DataFrame:
     is_class = word in labels and any(is_total(last[column]) for column in numbers)
     if is_class or not is_new(word) or not (any(map(is_new, labels)) if labels else all(map(is_new, numbers))):
         return frame
-    log.note(f"{name}: the last row holds totals, and was left out.")
+    log.note("last_row_totals", file=name)
     return frame.head(-1)

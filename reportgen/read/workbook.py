@@ -11,7 +11,6 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from reportgen.errors import InputError, quoted
 from reportgen.files import reading
-from reportgen.options import Options
 from reportgen.read.dialect import SNIFFED_ROWS
 from reportgen.read.header import find_header, is_blank, keeps_empty_rows, note_header
 from reportgen.read.log import Log
@@ -19,6 +18,7 @@ from reportgen.read.sheet_size import check_area, refuse_far_cells
 from reportgen.read.table import FrameTable, Table
 from reportgen.read.totals import without_totals
 from reportgen.read.values import cell_text, looks_numeric
+from reportgen.settings import ReadSettings
 
 Grid = list[list[str]]
 
@@ -30,12 +30,14 @@ class Sheet(NamedTuple):
     merged: list[tuple[range, range]]
 
 
-def read_sheet(path: Path, name: str, options: Options, log: Log) -> Sheet:
+def read_sheet(path: Path, name: str, settings: ReadSettings, log: Log) -> Sheet:
     log.applied.add("sheet")
     try:
         with reading(path), CalamineWorkbook.from_path(path) as book:
-            sheets = {title: _load(book, path, name, title) for title in _candidates(book, name, options)}
-            fit = {title: _fit(_texts(sheet.to_python(nrows=SNIFFED_ROWS)), options) for title, sheet in sheets.items()}
+            sheets = {title: _load(book, path, name, title) for title in _candidates(book, name, settings)}
+            fit = {
+                title: _fit(_texts(sheet.to_python(nrows=SNIFFED_ROWS)), settings) for title, sheet in sheets.items()
+            }
             best = [title for title in fit if fit[title] == max(fit.values())]
             if not max(fit.values(), default=0):
                 raise InputError(f"{name} is empty. It needs true and predicted labels.")
@@ -44,7 +46,7 @@ def read_sheet(path: Path, name: str, options: Options, log: Log) -> Sheet:
                     f"{name} has several sheets that could hold the data: {quoted(best)}. Pick one with --sheet."
                 )
             if len(book.sheet_names) > 1:
-                log.note(f"{name}: read the sheet {best[0]!r}.")
+                log.note("sheet", file=name, title=best[0])
             sheet = sheets[best[0]]
             top, left = sheet.start or (0, 0)
             merged = [
@@ -68,9 +70,9 @@ def _load(book: CalamineWorkbook, path: Path, name: str, title: str) -> Calamine
     return sheet
 
 
-def _candidates(book: CalamineWorkbook, name: str, options: Options) -> list[str]:
+def _candidates(book: CalamineWorkbook, name: str, settings: ReadSettings) -> list[str]:
     """A hidden sheet is read only when it is named."""
-    wanted, titles = options.sheet, book.sheet_names
+    wanted, titles = settings.sheet, book.sheet_names
     if wanted is None:
         return [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
     found = [title for title in titles if title.casefold() == wanted.casefold()]
@@ -84,17 +86,17 @@ def _texts(rows: Sequence[Sequence[object]]) -> Grid:
     return [[cell if type(cell) is str else cell_text(cell) or "" for cell in row] for row in rows]
 
 
-def _fit(rows: Grid, options: Options) -> int:
+def _fit(rows: Grid, settings: ReadSettings) -> int:
     if all(map(is_blank, rows)):
         return 0
-    if options.matrix:
+    if settings.matrix:
         return 1 + (sum(sum(map(looks_numeric, row)) > 1 for row in rows) > 1)
-    return 1 + find_header(rows[:SNIFFED_ROWS], options).evidence
+    return 1 + find_header(rows[:SNIFFED_ROWS], settings).evidence
 
 
-def sheet_table(path: Path, name: str, options: Options, log: Log) -> Table:
-    grid, merged = read_sheet(path, name, options, log)
-    header = find_header(grid[:SNIFFED_ROWS], options)
+def sheet_table(path: Path, name: str, settings: ReadSettings, log: Log) -> Table:
+    grid, merged = read_sheet(path, name, settings, log)
+    header = find_header(grid[:SNIFFED_ROWS], settings)
     note_header(header, grid, name, log)
     uses = Counter(chain.from_iterable(grid) if merged else ())
     for down, across in merged:
@@ -105,7 +107,7 @@ def sheet_table(path: Path, name: str, options: Options, log: Log) -> Table:
                 # Text across columns is a remark, unless it is a label of other rows. A number is never there twice.
                 width = len(across) if uses[value] > 1 and not looks_numeric(value) else 1
                 row[across.start : across.start + width] = [value] * width
-    rows = [row for row in grid[header.start :] if keeps_empty_rows(header, options) or not is_blank(row)]
+    rows = [row for row in grid[header.start :] if keeps_empty_rows(header, settings) or not is_blank(row)]
     columns = {
         column: pl.Series([row[position] or None for row in rows], dtype=pl.String)
         for position, column in enumerate(header.names)

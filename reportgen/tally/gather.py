@@ -1,20 +1,17 @@
 """Reading the chosen columns. Without scores, equal rows are merged batch by batch, so memory stays flat."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import polars as pl
 
-from reportgen.arrays import Floats, Ints, look_up
-from reportgen.errors import SET_MARK, InputError
+from reportgen.errors import SET_MARK
 from reportgen.layout.fields import Field, Layout
 from reportgen.read.header import repeats_header
 from reportgen.read.log import Log
 from reportgen.read.numbers import Marks, as_numbers, decimal_marks
 from reportgen.read.table import MEAN_SQUARE, ROWS, Table, one_ahead, rows_in
-from reportgen.read.values import LONGEST_CELL, as_text
+from reportgen.read.values import as_text
 from reportgen.tally.derived import binned, flagged_sets
 from reportgen.tally.limits import (
     MOST_CLASSES,
@@ -30,20 +27,12 @@ WEIGHED = "weighed"
 _MERGE_AT, _SMALL_BATCH = 500_000, 1_000
 
 
-@dataclass(frozen=True)
-class Coded:
-    """A column as its distinct values and each row's index into them. The last value is None, for missing."""
-
-    values: pl.Series
-    codes: Ints
-
-
 def kept_key(position: int) -> str:
     return f"kept_{position}"
 
 
-class Gathered:
-    """The audit's columns in one frame. Each field has a key of its own, so users' names cannot clash."""
+class Gatherer:
+    """Brings the audit's columns into one frame. Each field has a key of its own, so users' names cannot clash."""
 
     def __init__(self, layout: Layout, log: Log, set_delimiters: bool) -> None:
         self.layout, self.log, self.set_delimiters = layout, log, set_delimiters
@@ -51,7 +40,6 @@ class Gathered:
         self.texts = {field: key for field, key in self.keys.items() if field.kind not in ("numbers", "counts")}
         # A mapping of our own leaves the caller's global categories alone.
         self._types = {key: pl.Categorical(pl.Categories.random()) for key in self.texts.values()}
-        self.frame = pl.DataFrame()
         self._marks: dict[Table, dict[str, Marks]] = {}
 
     def score_keys(self, field: Field) -> list[str]:
@@ -138,10 +126,10 @@ class Gathered:
             if not self.set_delimiters and not values.str.contains(f"[{SET_MARK}\\[]").any():
                 raise too_many_classes(field, values)
 
-    def read(self, batches: Iterator[pl.DataFrame]) -> None:
+    def read(self, batches: Iterator[pl.DataFrame]) -> pl.DataFrame:
         parts: list[pl.DataFrame] = []
         held, limit = 0, _MERGE_AT
-        merge = not self.layout.has_scores
+        merge = not self.layout.score_fields
         for batch in map(self.with_weights, batches):
             # A small batch can wait for the next merge of them all, once it says how many rows it stands for.
             can_wait = ROWS in batch.columns and batch.height < _SMALL_BATCH and not self.layout.weight
@@ -151,35 +139,9 @@ class Gathered:
                 parts = [self.merged(pl.concat(parts, how="diagonal"))]
                 self._check_limits(parts[0], self.texts)
                 held, limit = parts[0].height, max(limit, 4 * parts[0].height)
-        self.frame = pl.concat(parts, how="diagonal", rechunk=False)
-        if merge:
-            # Sorted, so that sums of weights do not depend on the order in which threads finished.
-            self.frame = self.merged(self.frame).sort(list(self.texts.values()))
-
-    def coded(self, field: Field) -> Coded:
-        column = self.frame[self.keys[field]]
-        distinct = column.unique().drop_nulls().sort()
-        values = distinct.cast(pl.String)
-        if (values.str.len_bytes() > LONGEST_CELL).any():
-            raise InputError(f"A cell in {field} is longer than 1 MB, which is the limit. Is it the right column?")
-        physical = distinct.to_physical().to_numpy()
-        missing = int(physical.max(initial=0)) + 1
-        lookup = np.full(missing + 1, len(values))
-        lookup[physical] = np.arange(len(values))
-        return Coded(
-            values.extend_constant(None, 1),
-            look_up(lookup, column.to_physical().fill_null(missing).to_numpy()),
-        )
-
-    def scores(self, field: Field) -> Floats:
-        """One row for each column. The frame lets go of them, so that they are held once."""
-        keys = self.score_keys(field)
-        values = self.frame[keys].to_numpy(order="fortran").T
-        self.frame = self.frame.drop(keys)
-        return values
-
-    def sums(self, key: str) -> Floats | None:
-        return self.frame[key].to_numpy() if key in self.frame.columns else None
+        frame = pl.concat(parts, how="diagonal", rechunk=False)
+        # Sorted, so that sums of weights do not depend on the order in which threads finished.
+        return self.merged(frame).sort(list(self.texts.values())) if merge else frame
 
 
 def _categories(column: pl.Series, dtype: pl.Categorical) -> pl.Series:

@@ -6,58 +6,59 @@ import numpy as np
 import polars as pl
 
 from reportgen.errors import InputError, quoted
-from reportgen.options import NO_COLUMN
 from reportgen.read.log import Log
 from reportgen.read.table import Table
-from reportgen.tally.gather import Gathered, kept_key
+from reportgen.settings import TallySettings
+from reportgen.tally.gather import Gatherer, kept_key
 from reportgen.tally.keys import join_columns, possible_keys, refuse_another_order, shared_columns, tidy_ids
 
 ID = kept_key(0)
 
 
-def paired_batches(gathered: Gathered, id_column: str | None, log: Log) -> Iterator[pl.DataFrame]:
-    truth, *others = dict.fromkeys(field.table for field in gathered.keys)
+def paired_batches(gatherer: Gatherer, settings: TallySettings) -> Iterator[pl.DataFrame]:
+    log = gatherer.log
+    truth, *others = dict.fromkeys(field.table for field in gatherer.keys)
     if not others:
-        yield from gathered.batches(truth, merge=not gathered.layout.has_scores)
+        yield from gatherer.batches(truth, merge=not gatherer.layout.score_fields)
         return
 
-    used = {(field.table, column) for field in gathered.keys for column in field.columns}
-    if id_column and id_column != NO_COLUMN:
-        keys = join_columns([truth, *others], id_column, used)
-        frame = _read(gathered, truth, keys[:1])
+    used = {(field.table, column) for field in gatherer.keys for column in field.columns}
+    if settings.join_on:
+        keys = join_columns([truth, *others], settings.join_on, used)
+        frame = _read(gatherer, truth, keys[:1])
         for table, key in zip(others, keys[1:], strict=True):
-            other = _empty_cells_as_text(gathered, _read(gathered, table, [key]))
+            other = _empty_cells_as_text(gatherer, _read(gatherer, table, [key]))
             frame = _joined(frame, other, truth, table, keys[0], key, log)
         yield frame.drop(ID)
         return
-    keys_of = {table: [] if id_column else possible_keys(table, used) for table in (truth, *others)}
-    for table in () if id_column else others:
+    keys_of = {table: [] if settings.id else possible_keys(table, used) for table in (truth, *others)}
+    for table in () if settings.id else others:
         for side in (truth, table):
             keys_of[side] = list(dict.fromkeys([*keys_of[side], *shared_columns(truth, table, used)]))
     own = keys_of[truth] if any(keys_of[table] for table in others) else []
-    frame, first_keys = _read_apart(gathered, truth, own)
+    frame, first_keys = _read_apart(gatherer, truth, own)
     for table in others:
-        other, other_keys = _read_apart(gathered, table, keys_of[table] if own else [])
+        other, other_keys = _read_apart(gatherer, table, keys_of[table] if own else [])
         refuse_another_order(truth, first_keys, table, other_keys)
         frame = _by_position(frame, other, truth, table, log)
     yield frame
 
 
-def _read_apart(gathered: Gathered, table: Table, keys: list[str]) -> tuple[pl.DataFrame, list[pl.Series]]:
-    frame, kept = _read(gathered, table, keys), [kept_key(position) for position in range(len(keys))]
+def _read_apart(gatherer: Gatherer, table: Table, keys: list[str]) -> tuple[pl.DataFrame, list[pl.Series]]:
+    frame, kept = _read(gatherer, table, keys), [kept_key(position) for position in range(len(keys))]
     return frame.drop(kept), [frame[key].alias(name) for key, name in zip(kept, keys, strict=True)]
 
 
-def _read(gathered: Gathered, table: Table, keep: list[str]) -> pl.DataFrame:
-    return pl.concat(map(gathered.as_categories, gathered.batches(table, keep=keep)))
+def _read(gatherer: Gatherer, table: Table, keep: list[str]) -> pl.DataFrame:
+    return pl.concat(map(gatherer.as_categories, gatherer.batches(table, keep=keep)))
 
 
-def _empty_cells_as_text(gathered: Gathered, frame: pl.DataFrame) -> pl.DataFrame:
+def _empty_cells_as_text(gatherer: Gatherer, frame: pl.DataFrame) -> pl.DataFrame:
     """An empty cell may be an empty set of labels, unlike a row that a join does not find.
 
     0/1 columns write the empty set as zeros, so their blank rows stay missing.
     """
-    texts = {key for field, key in gathered.texts.items() if field.kind != "indicators"}
+    texts = {key for field, key in gatherer.texts.items() if field.kind != "indicators"}
     gapped = [column for column in frame if column.name in texts and column.has_nulls()]
     return frame.with_columns(column.cast(pl.String).fill_null("").cast(column.dtype) for column in gapped)
 
@@ -78,8 +79,8 @@ def _by_position(left: pl.DataFrame, right: pl.DataFrame, first: Table, second: 
                 "paired by position. Join them with --id COLUMN, or make them hold the same rows." + hint
             )
         left, right = filled
-        log.note("Blank lines were skipped.")
-    log.note(f"The rows of {first.name} and {second.name} were paired by position.")
+        log.note("blank_lines")
+    log.note("paired", first=first.name, second=second.name)
     return left.hstack(right)
 
 
@@ -98,10 +99,10 @@ def _joined(
             f"No id of {first.name} ({quoted(left[ID].head(3))}) is in {second.name} ({quoted(right[ID].head(3))}). "
             "Check the --id column."
         )
-    log.note(f"{first.name} and {second.name} were joined on the column {quoted(dict.fromkeys([name, other_name]))}.")
+    log.note("joined", first=first.name, second=second.name, columns=list(dict.fromkeys([name, other_name])))
     log.show("joined on", name)
     if unanswered:
-        log.note(f"Ids of {first.name} that are not in {second.name}, and so have no prediction: {unanswered:,}.")
+        log.note("unanswered_ids", first=first.name, second=second.name, ids=unanswered)
     log.leave_out(f"id is in {second.name} but not in {first.name}", right.height - left.height + unanswered)
     return left.hstack(right.drop(ID)[match])
 
