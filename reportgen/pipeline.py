@@ -16,7 +16,6 @@ from msgspec.structs import replace
 from reportgen import __version__
 from reportgen.errors import InputError, quoted
 from reportgen.files import read_text
-from reportgen.findings.rules import find_all
 from reportgen.metrics.figures import compute_figures
 from reportgen.options import FILE_OPTIONS, SCENARIO_OPTIONS, Options, parse_options
 from reportgen.predictions import Predictions
@@ -25,6 +24,7 @@ from reportgen.replay import FIRST_RUN, Replay
 from reportgen.results import Heading, Results, Settings, Source
 from reportgen.scenarios import ASSUMPTIONS, scenario_counts
 from reportgen.settings import settings_for
+from reportgen.wording.findings import saved_findings
 from reportgen.wording.sentences import Sentences
 
 
@@ -82,7 +82,7 @@ def analyse(predictions: Predictions, options: Options, source: Source, replay: 
         created=now().date().isoformat(),
         versions={"reportgen": __version__, "python": sys.version.split()[0], "numpy": np.__version__},
     )
-    return replace(results, findings=find_all(results))
+    return replace(results, findings=saved_findings(results))
 
 
 def now() -> datetime:

@@ -12,13 +12,14 @@ import msgspec
 from reportgen.deliver.outputs import Files, Outputs
 from reportgen.deliver.ownership import refuse_others_files
 from reportgen.deliver.writing import one_writer, refuse_to_replace, write_files
-from reportgen.document.verdict import verdict, verdict_paragraphs
 from reportgen.errors import DeliveryError, InputError
 from reportgen.files import sha256
 from reportgen.findings.diagnosis import Diagnosis
 from reportgen.house import check_house_style
 from reportgen.results import Results
 from reportgen.text import plain
+from reportgen.wording.findings import sentences_for, verdict_texts
+from reportgen.wording.rewording import check_wording
 
 if TYPE_CHECKING:
     import pandas
@@ -55,12 +56,13 @@ class Report:
         house = None if templates is None else Path(templates).absolute()
         if house is not None:
             check_house_style(house)
+            self.hints += check_wording(house)
         self.outputs = Outputs(results, house)
 
     @property
     def verdict(self) -> str:
         """The report's opening sentences, as plain text."""
-        return plain(" ".join(paragraph.text for paragraph in verdict_paragraphs(Diagnosis(self.results))))
+        return plain(" ".join(self._verdict()[1]))
 
     @property
     def passed(self) -> bool:
@@ -160,7 +162,7 @@ class Report:
         server = transport.find_server(smtp, smtp_user, tls, ca_file, timeout) if send else None
         formats = None if attach is None else _listed(attach)
         envelope = Envelope(sender, _listed(to), _listed(cc), _listed(bcc), subject, note, formats)
-        message = build_message(self.outputs, envelope)
+        message = build_message(self.results, self.outputs.house, envelope, self.outputs.content)
         if path or not server:
             self._write({draft: draft_bytes(message)}, may_replace=[draft] * force)
         if server:
@@ -204,16 +206,16 @@ class Report:
         write_files(files)
         return list(files)
 
+    def _verdict(self) -> tuple[str, list[str]]:
+        d = Diagnosis(self.results)
+        return verdict_texts(d, sentences_for(d, self.outputs.house))
+
     def __repr__(self) -> str:
-        return f"<Report: {plain(verdict(Diagnosis(self.results)).headline)}>"
+        return f"<Report: {plain(self._verdict()[0])}>"
 
     def _repr_html_(self) -> str:
         # A frame keeps the page's styles and the notebook's apart. Its own address makes the contents links work.
-        page = (
-            self.outputs.files(Path("report.html"))[Path("report.html")]
-            .decode()
-            .replace('href="#', 'href="about:srcdoc#')
-        )
+        page = self.outputs.content("report.html").decode().replace('href="#', 'href="about:srcdoc#')
         size = "width:100%;height:46rem;border:0"
         return f'<iframe title="Classifier audit" style="{size}" srcdoc="{html.escape(page)}"></iframe>'
 

@@ -38,9 +38,9 @@ def points(value: float) -> str:
     return _fixed(100 * value, 1, avoid=(0,))
 
 
-def points_apart(first: float, second: float) -> str:
+def printed_gap(first: float, second: float) -> float:
     """The distance between two shares as they are printed, so that the reader's subtraction gives it."""
-    return f"{100 * abs(rounded(first, 3) - rounded(second, 3)):.1f}"
+    return float(abs(rounded(first, 3) - rounded(second, 3)))
 
 
 def signed(text: str) -> str:
@@ -61,4 +61,4 @@ def counted(value: float, noun: str, plural: str | None = None) -> str:
 
 
 def p_value(value: float) -> str:
-    return "< 0.001" if value < 0.001 else decimal(value)
+    return "p < 0.001" if value < 0.001 else f"p = {decimal(value)}"

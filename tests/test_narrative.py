@@ -395,3 +395,15 @@ def test_rules_on_both_sides_of_their_thresholds(finding, short, severity_short,
 
 def test_a_nearly_perfect_score_never_reads_as_perfect():
     assert "Accuracy is 99.9999" in from_matrix([[999_999, 1], [0, 1_000_000]]).verdict
+
+
+@pytest.mark.parametrize(
+    ("lost", "ignored", "severity"),
+    [(24, 25, "warning"), (24, 0, "warning"), (0, 25, "note"), (3, 25, "note"), (3, 40, "warning"), (4, 0, "note")],
+)
+def test_ignored_rows_neither_hide_a_loss_nor_are_one(lost, ignored, severity):
+    truth = [None] * lost + ["skip"] * ignored + list("ab" * 50)[: 100 - lost - ignored]
+    report = reportgen.audit(truth, list("aabb" * 25), ignore=["skip"] if ignored else None)
+    finding = findings(report)["rows-left-out"]
+    assert finding.severity == severity
+    assert (f"no true label ({lost} rows)" in finding.text) == bool(lost and ignored)

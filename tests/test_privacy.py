@@ -14,7 +14,8 @@ import reportgen
 from tests.helpers import audit_text, findings, model, refused, value
 from tests.tables import Model, after_advice, save
 
-MODEL, MARK = Model.random(3, ["fracture", "healthy", "sprain"]), "zqxj"
+# A shorter mark turns up by chance in the Base64 of a picture.
+MODEL, MARK = Model.random(3, ["fracture", "healthy", "sprain"]), "zqxjvkwq"
 STRAY = f"I think {MARK} has a fracture of the wrist"
 
 

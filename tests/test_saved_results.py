@@ -65,3 +65,26 @@ def test_newer_or_damaged_results_are_refused(change, message):
     results = case("rare").to_dict()
     change(results)
     refused(message, reportgen.load, write("r.json", json.dumps(results)))
+
+
+def test_results_hold_the_settings_that_were_not_given():
+    settings = case("everything").to_dict()["settings"]
+    assert (settings["bins"], settings["min_group"], settings["target_recall"], settings["miss_cost"]) == (
+        15,
+        30,
+        0.9,
+        5,
+    )
+
+
+def test_a_report_takes_its_settings_from_the_results_and_not_from_todays_defaults():
+    results = case("everything").to_dict()
+    results["settings"] |= {"bins": 11, "min_group": 44, "target_recall": 0.77}
+    text = read_html(saved_text(reportgen.load(write("r.json", json.dumps(results))), "r.html"))[0]
+    assert all(words in text for words in ("in 11 bins", "fewer than 44 rows", "Recall of 77% or more"))
+
+
+def test_results_without_settings_get_their_options_and_the_defaults_of_their_day():
+    results = reportgen.load(ROOT / "tests" / "saved" / "format-1.json").results
+    assert (results.settings.miss_cost, results.settings.bins, results.settings.smallest_named) == (5, 15, 1)
+    assert [model.scores.label for model in results.models] == ["fast", "fast"]

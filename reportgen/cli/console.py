@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 
@@ -110,7 +110,7 @@ def run(
 
         click.echo(to_json(report.results), nl=False)
     else:
-        _print_summary(report.results)
+        _print_summary(report)
         print_written(written)
     for hint in report.hints:
         click.echo(hint, err=True)
@@ -118,7 +118,7 @@ def run(
         sys.exit(FAILED_CHECK)
 
 
-def _print_summary(results: Any) -> None:
+def _print_summary(report: "Report") -> None:
     from rich.console import Console
 
     from reportgen.document.build import terminal_document
@@ -126,7 +126,7 @@ def _print_summary(results: Any) -> None:
 
     console = Console(highlight=False)
     console.width = min(console.width, 100)
-    print_document(terminal_document(results), console)
+    print_document(terminal_document(report.results, report.outputs.house), console)
 
 
 def print_written(paths: Sequence[Path]) -> None:

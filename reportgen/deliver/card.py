@@ -43,7 +43,9 @@ def stale_files(results: Results, path: Path, benchmark: Benchmark, house: Path 
     prefix = "" if path.stem.upper() == "README" else f"{path.stem}."
     writer = MarkdownWriter(house, lambda _: f"{prefix}evaluation-{key}.png")
     needs_heading = not _EVALUATION.search(_without_code(before))
-    section = writer.fill("card.md.j2", document=card_document(results), dataset=title, needs_heading=needs_heading)
+    section = writer.fill(
+        "card.md.j2", document=card_document(results, house), dataset=title, needs_heading=needs_heading
+    )
     marked = f"<!-- reportgen:begin {key} -->\n{_WARNING}\n\n{section}<!-- reportgen:end {key} -->".replace(
         "\n", newline
     )

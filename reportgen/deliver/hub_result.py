@@ -9,9 +9,10 @@ import unicodedata
 from typing import Any, NamedTuple
 
 from reportgen.document.build import dataset_name
-from reportgen.findings.phrases import Phrases
+from reportgen.findings.diagnosis import Diagnosis
 from reportgen.results import Results
 from reportgen.text import capital, plain, printable
+from reportgen.wording.findings import sentences_for
 
 Entry = dict[str, Any]
 DEFAULT_TASK = "classification"
@@ -85,7 +86,8 @@ def _fingerprint(text: str) -> str:
 
 
 def hub_result(results: Results, benchmark: Benchmark) -> Entry:
-    say, metrics = Phrases(results), results.audited.metrics
+    d = Diagnosis(results)
+    say, metrics = sentences_for(d), d.metrics
     types = _HUB_TYPES | ({"macro_f1": "macro_f1"} if "f1" in metrics else {})
     parts = {part: value for part in ("config", "split", "revision") if (value := getattr(benchmark, part))}
     return {
@@ -94,7 +96,7 @@ def hub_result(results: Results, benchmark: Benchmark) -> Entry:
         "metrics": [
             {
                 "type": hub_type,
-                "name": capital(plain(say.name(name))),
+                "name": capital(plain(say.named(d.figure(name)))),
                 "value": round(metrics[name].or_zero, 6),
                 "args": {"reportgen": benchmark.key},
             }

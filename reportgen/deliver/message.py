@@ -2,7 +2,7 @@
 
 import copy
 import hashlib
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email import policy
@@ -12,7 +12,6 @@ from pathlib import Path
 from uuid import uuid4
 
 from reportgen.deliver.addresses import RECIPIENTS, inert, parse_addresses, set_addresses
-from reportgen.deliver.outputs import Outputs
 from reportgen.deliver.ownership import sealed_message
 from reportgen.document.build import email_document
 from reportgen.errors import InputError
@@ -20,7 +19,8 @@ from reportgen.pipeline import now
 from reportgen.render.html import render_email_html
 from reportgen.render.pdf import has_typst
 from reportgen.render.terminal import render_text
-from reportgen.text import listing, plain, shorten
+from reportgen.results import Results
+from reportgen.text import plain, shorten
 
 ATTACHMENTS = {
     "pdf": ("report.pdf", "application/pdf"),
@@ -44,22 +44,18 @@ class Envelope:
     attach: Sequence[str] | None = None
 
 
-def _attachment_kinds(asked: Sequence[str] | None) -> tuple[list[str], str]:
-    """The formats to attach, and the sentence that tells the reader of them."""
-    default = "pdf" if has_typst() else "html"
-    kinds = [default] if asked is None else [kind.strip(". ").lower() for entry in asked for kind in entry.split(",")]
-    kinds = [kind for kind in dict.fromkeys(kinds) if kind != "none"]
+def _attachment_kinds(asked: Sequence[str]) -> list[str]:
+    kinds = dict.fromkeys(kind.strip(". ").lower() for entry in asked for kind in entry.split(","))
+    kinds.pop("none", None)
     if unknown := [kind for kind in kinds if kind not in ATTACHMENTS]:
         raise InputError(f"--attach takes {', '.join(ATTACHMENTS)} or none, not {unknown[0]!r}.")
-    sentence = (
-        f"Attached: {listing(ATTACHMENTS[kind][0] for kind in kinds)}." if kinds else "The full report is not attached."
-    )
-    if asked is None and default == "html":
-        sentence += " It is HTML because the sender's reportgen has no PDF extra; it opens in any browser."
-    return kinds, sentence
+    return list(kinds)
 
 
-def build_message(outputs: Outputs, envelope: Envelope) -> EmailMessage:
+def build_message(
+    results: Results, house: Path | None, envelope: Envelope, content_of: Callable[[str], bytes]
+) -> EmailMessage:
+    """`content_of` renders the attachment of a given name."""
     message = EmailMessage(_POLICY)
     headers = {
         "From": [envelope.sender] if envelope.sender else [],
@@ -71,8 +67,9 @@ def build_message(outputs: Outputs, envelope: Envelope) -> EmailMessage:
         set_addresses(message, name, parse_addresses(given, f"--{name.lower()}"))
     if envelope.sender and len(message["From"].addresses) > 1:
         raise InputError(f"--from takes one address, not {envelope.sender!r}.")
-    kinds, attached = _attachment_kinds(envelope.attach)
-    document = email_document(outputs.results, envelope.note, attached)
+    lacks_pdf = envelope.attach is None and not has_typst()
+    kinds = ["html" if lacks_pdf else "pdf"] if envelope.attach is None else _attachment_kinds(envelope.attach)
+    document = email_document(results, house, envelope.note, [ATTACHMENTS[kind][0] for kind in kinds], lacks_pdf)
     message["Subject"] = inert(
         envelope.subject or f"{shorten(document.title, 80)}: {shorten(plain(document.headline), 160)}"
     )
@@ -84,10 +81,10 @@ def build_message(outputs: Outputs, envelope: Envelope) -> EmailMessage:
         f"<{token}@{message['From'].addresses[0].domain if envelope.sender else 'reportgen.invalid'}>"
     )
     message.set_content(text, cte="quoted-printable")
-    message.add_alternative(render_email_html(document, outputs.house), subtype="html", cte="quoted-printable")
+    message.add_alternative(render_email_html(document, house), subtype="html", cte="quoted-printable")
     for name, media_type in map(ATTACHMENTS.__getitem__, kinds):
         maintype, subtype = media_type.split("/")
-        message.add_attachment(outputs.files(Path(name))[Path(name)], maintype=maintype, subtype=subtype, filename=name)
+        message.add_attachment(content_of(name), maintype=maintype, subtype=subtype, filename=name)
     for depth, part in enumerate(part for part in message.walk() if part.is_multipart()):
         part.set_boundary(f"=_{depth}_{token}")
     return message

@@ -21,11 +21,14 @@ class Outputs:
 
     @cached_property
     def document(self) -> Document:
-        return full_document(self.results)
+        return full_document(self.results, self.house)
 
     def files(self, path: Path) -> Files:
         check_output(path)
         return FORMATS[path.suffix.lower()](self, path)
+
+    def content(self, name: str) -> bytes:
+        return self.files(Path(name))[Path(name)]
 
 
 def _html(outputs: Outputs, path: Path) -> Files:
@@ -60,7 +63,7 @@ def _pdf(outputs: Outputs, path: Path) -> Files:
 def _email(outputs: Outputs, path: Path) -> Files:
     from reportgen.deliver.message import Envelope, build_message, draft_bytes
 
-    return {path: draft_bytes(build_message(outputs, Envelope()))}
+    return {path: draft_bytes(build_message(outputs.results, outputs.house, Envelope(), outputs.content))}
 
 
 FORMATS: dict[str, Callable[[Outputs, Path], Files]] = {

@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from msgspec.structs import asdict
+
 from reportgen import __version__
 from reportgen.deliver.differences import FIGURES, as_data, differences, figure_differences
 from reportgen.deliver.saved_inputs import Inputs, match_inputs
@@ -81,6 +83,9 @@ def _repeat(saved: Results, inputs: Inputs, replay: Replay) -> Results:
     }
     if source.command == "scenario":
         return run_scenario(options, replay)
+    if saved.versions.get("reportgen") in EARLIER_RELEASES:
+        # Its defaults may not be today's.
+        options = {name: value for name, value in asdict(saved.settings).items() if name != "smallest_named"} | options
     if isinstance(options.get("names"), str):
         options["names"] = next(iter(inputs.of("names")), None)
     arrays = [(entry.name, str(file)) for entry, file in inputs.matched if entry.role == "proba"]

@@ -1,17 +1,11 @@
 """Putting the sections together: the full report, and the short forms for a card, an email and a terminal."""
 
 from collections.abc import Callable
+from pathlib import Path
 
-from reportgen.document.accuracy_gap import accuracy_gap_blocks
+from reportgen.document import accuracy_gap, confusion, label_sets
 from reportgen.document.blocks import Block, Bullets, Document, Heading, Paragraph, Section
 from reportgen.document.comparison import comparison_blocks
-from reportgen.document.confusion import (
-    MOST_IN_EXCERPT,
-    commonest_errors,
-    confusion_blocks,
-    heatmap,
-    pairs_table,
-)
 from reportgen.document.formulas import formula_blocks
 from reportgen.document.groups import group_blocks
 from reportgen.document.method import method_blocks, provenance_blocks
@@ -19,16 +13,15 @@ from reportgen.document.per_class import brief_class_table, per_class_blocks
 from reportgen.document.prevalence import prevalence_blocks, scenario_blocks
 from reportgen.document.requirements import requirement_blocks
 from reportgen.document.scores import score_blocks
-from reportgen.document.verdict import (
-    headline_table,
-    verdict,
-    verdict_blocks,
-    verdict_paragraphs,
-)
+from reportgen.document.verdict import headline_table, verdict_blocks, verdict_paragraphs
 from reportgen.findings.diagnosis import Diagnosis
 from reportgen.results import Results
 from reportgen.rounding import counted
-from reportgen.text import capital, listing, printable, shorten, with_labels
+from reportgen.text import capital, plain, printable, shorten
+from reportgen.wording.findings import sentences_for, shown_findings, verdict_texts
+from reportgen.wording.sentences import Sentences
+
+Part = Callable[[Diagnosis, Sentences], list[Block]]
 
 
 def _paragraphs(text: str | None) -> list[Block]:
@@ -37,111 +30,110 @@ def _paragraphs(text: str | None) -> list[Block]:
     return [Paragraph(printable(part)) for part in parts if part]
 
 
-SECTIONS: list[tuple[str, str, Callable[[Diagnosis], list[Block]]]] = [
-    ("verdict", "Verdict", verdict_blocks),
-    ("notes", "The author's notes", lambda d: _paragraphs(d.results.heading.notes)),
-    ("requirements", "Requirements", requirement_blocks),
-    ("scenario", "From rates to people", scenario_blocks),
-    ("accuracy-f1", "Accuracy against F1", accuracy_gap_blocks),
-    ("confusion", "Confusion matrix", confusion_blocks),
-    ("per-class", "Per class", per_class_blocks),
-    ("formulas", "Worked formulas", formula_blocks),
-    ("prevalence", "At other prevalences", prevalence_blocks),
-    ("scores", "Scores", score_blocks),
-    ("groups", "Groups", group_blocks),
-    ("comparison", "Compared models", comparison_blocks),
-    ("method", "Data and method", method_blocks),
-]
-_TITLES_FOR_LABEL_SETS = {"per-class": "Per label", "confusion": "Confusion matrices"}
+def _by_task(of_classes: Part, of_label_sets: Part) -> Part:
+    return lambda d, say: (of_classes if d.task.exclusive else of_label_sets)(d, say)
+
+
+# Each section's title and sentences are in the wording file that is named after it.
+SECTIONS: dict[str, Part] = {
+    "verdict": verdict_blocks,
+    "notes": lambda d, _: _paragraphs(d.results.heading.notes),
+    "requirements": requirement_blocks,
+    "scenario": scenario_blocks,
+    "accuracy-f1": _by_task(accuracy_gap.accuracy_gap_blocks, label_sets.accuracy_gap_blocks),
+    "confusion": _by_task(confusion.confusion_blocks, label_sets.confusion_blocks),
+    "per-class": per_class_blocks,
+    "formulas": formula_blocks,
+    "prevalence": prevalence_blocks,
+    "scores": score_blocks,
+    "groups": group_blocks,
+    "comparison": comparison_blocks,
+    "method": method_blocks,
+}
+_matrix = _by_task(confusion.matrix_blocks, label_sets.matrix_blocks)
+_narrow_matrix = _by_task(confusion.narrow_blocks, label_sets.matrix_blocks)
+
+
+def _section(d: Diagnosis, say: Sentences, name: str, part: Part | None = None) -> Section:
+    own = say.of(name.replace("-", "_"))
+    blocks = (part or SECTIONS[name])(d, own)
+    return Section(name, plain(own.title()) if blocks else "", blocks)
+
+
+def _file_names(results: Results, role: str) -> list[str]:
+    return [entry.name for entry in results.source.inputs if entry.role == role]
 
 
 def dataset_name(results: Results) -> str | None:
-    inputs = sorted(results.source.inputs, key=lambda entry: entry.role != "truth_file")
-    files = [entry.name for entry in inputs if entry.role in ("truth_file", "predictions")]
-    return results.heading.dataset or (files[0] if files else None)
+    files = [*_file_names(results, "truth_file"), *_file_names(results, "predictions")]
+    return results.heading.dataset or next(iter(files), None)
 
 
-def _files(results: Results) -> str:
-    names = (
-        [entry.name for entry in results.source.inputs if entry.role == role] for role in ("predictions", "truth_file")
-    )
-    return " against ".join(listing(role, 2) for role in names if role)
-
-
-def _document(d: Diagnosis, sections: list[Section], with_reading: bool = True) -> Document:
+def _document(d: Diagnosis, say: Sentences, sections: list[Section], with_reading: bool = True) -> Document:
     results, heading = d.results, d.results.heading
     model = heading.model or (d.model.name if len(results.models) > 1 else None)
-    kind = "Classifier audit" if results.sampling else "Classifier scenario"
-    size = counted(results.n, "row") if results.sampling else d.say.rows(results.n)
-    classes = counted(len(results.labels), *(("label",) if d.multilabel else ("class", "classes")))
-    size += ", weighted" * (results.weighted and not (with_reading and "weights" in results.source.reading))
-    reading = [f"{role}: {shorten(what, 120)}" for role, what in results.source.reading.items() if with_reading]
+    reading = results.source.reading if with_reading else {}
+    size = say.size(results.n, results.weighted and "weights" not in reading)
+    files = ([*map(printable, _file_names(results, role))] for role in ("predictions", "truth_file"))
     facts = [
         model if heading.title else None,
-        heading.dataset or _files(results),
+        heading.dataset or say.files(*files),
         None if reading else size,
-        classes,
+        counted(len(results.labels), d.task.noun, d.task.nouns),
         heading.author,
         results.created,
     ]
-    title = heading.title or (f"Audit of {model}" if model else kind)
+    roles = [f"{role}: {shorten(what, 120)}" for role, what in reading.items()]
     return Document(
-        printable(title),
+        printable(heading.title or plain(say.title(model and printable(model)))),
         printable(" · ".join(filter(None, facts))),
-        verdict(d).headline,
-        [s for s in sections if s.blocks],
-        printable(capital(" · ".join([*reading, size]))) if reading else "",
+        verdict_texts(d, say)[0],
+        [section for section in sections if section.blocks],
+        printable(capital(" · ".join([*roles, size]))) if roles else "",
     )
 
 
-def full_document(results: Results) -> Document:
+def _start(results: Results, house: Path | None) -> tuple[Diagnosis, Sentences]:
     d = Diagnosis(results)
-    titles = _TITLES_FOR_LABEL_SETS if d.multilabel else {}
-    return _document(d, [Section(name, titles.get(name, title), blocks(d)) for name, title, blocks in SECTIONS])
+    return d, sentences_for(d, house).of("report")
 
 
-def terminal_document(results: Results) -> Document:
-    d = Diagnosis(results)
-    return _document(d, [Section("verdict", "", [*verdict_blocks(d), *requirement_blocks(d)])])
+def full_document(results: Results, house: Path | None = None) -> Document:
+    d, say = _start(results, house)
+    return _document(d, say, [_section(d, say, name) for name in SECTIONS])
 
 
-def card_document(results: Results) -> Document:
-    d = Diagnosis(results)
-    limits = [with_labels(finding.text, finding.label_positions) for finding in results.findings]
-    limits.append("These figures hold for data like this test set. They say nothing about other populations.")
+def terminal_document(results: Results, house: Path | None) -> Document:
+    d, say = _start(results, house)
+    blocks = [block for name in ("verdict", "requirements") for block in _section(d, say, name).blocks]
+    return _document(d, say, [Section("verdict", "", blocks)])
+
+
+def card_document(results: Results, house: Path | None) -> Document:
+    d, say = _start(results, house)
     blocks: list[Block] = [
-        *verdict_paragraphs(d),
-        headline_table(d),
-        *requirement_blocks(d),
-        heatmap(d),
-        brief_class_table(d),
+        *verdict_paragraphs(d, say),
+        headline_table(d, say),
+        *_section(d, say, "requirements").blocks,
+        *_section(d, say, "confusion", _matrix).blocks,
+        brief_class_table(d, say.of("per_class")),
+        Heading(say.limitations()),
+        Bullets([*(text for _, text in shown_findings(d, say)), say.other_populations()]),
+        *provenance_blocks(results, say.of("method"), complete=False),
     ]
-    return _document(
-        d,
-        [
-            Section(
-                "verdict",
-                "",
-                [*blocks, Heading("Limitations"), Bullets(limits), *provenance_blocks(results, False)],
-            )
-        ],
-        with_reading=False,
-    )
+    return _document(d, say, [Section("verdict", "", blocks)], with_reading=False)
 
 
-def email_document(results: Results, note: str | None, attachments: str) -> Document:
-    d = Diagnosis(results)
-    # A wider matrix does not fit a mail window.
-    too_wide = not d.multilabel and len(results.labels) > MOST_IN_EXCERPT
-    errors = commonest_errors(d)
-    confusion: list[Block] = [heatmap(d)] if not too_wide else [pairs_table(d, errors)] if errors else []
-    return _document(
-        d,
-        [
-            Section("note", "", _paragraphs(note)),
-            Section("verdict", "Verdict", verdict_blocks(d)),
-            Section("requirements", "Requirements", requirement_blocks(d)),
-            Section("confusion", "Confusion matrix", confusion),
-            Section("method", "The full report", [*_paragraphs(attachments), *provenance_blocks(results, False)]),
-        ],
-    )
+def email_document(
+    results: Results, house: Path | None, note: str | None, attached: list[str], lacks_pdf: bool
+) -> Document:
+    d, say = _start(results, house)
+    provenance = provenance_blocks(results, say.of("method"), complete=False)
+    sections = [
+        Section("note", "", _paragraphs(note)),
+        _section(d, say, "verdict"),
+        _section(d, say, "requirements"),
+        _section(d, say, "confusion", _narrow_matrix),
+        Section("method", say.full_report(), [Paragraph(say.attachments(attached, lacks_pdf)), *provenance]),
+    ]
+    return _document(d, say, sections)

@@ -2,29 +2,20 @@
 
 import numpy as np
 
-from reportgen.document.blocks import Block, Fold, Formula, Heading, Paragraph
+from reportgen.document.blocks import Block, Fold, Heading, Paragraph
 from reportgen.document.per_class import betas
-from reportgen.document.working import work
+from reportgen.document.working import explained, work
 from reportgen.findings.diagnosis import Diagnosis
-from reportgen.findings.phrases import class_name
 from reportgen.metrics import catalog
 from reportgen.metrics.catalog import F1, PRECISION, RECALL, Metric
 from reportgen.metrics.expression import Number, Scope, Symbol
 from reportgen.metrics.ordinal import ordinal_costs
 from reportgen.results import ClassResult
-from reportgen.rounding import amount, counted, decimal, percent
-from reportgen.text import capital, label
+from reportgen.wording.sentences import Sentences
 
 MOST_OPEN, MOST_WORKED = 3, 10
-_MEAN_PRECISION, _MEAN_RECALL = Symbol("P", "P"), Symbol("R", "R")
-_F1_OF_AVERAGES = Metric(
-    "f1_of_averages",
-    "F1 of averages",
-    "",
-    Number(2) * _MEAN_PRECISION * _MEAN_RECALL / (_MEAN_PRECISION + _MEAN_RECALL),
-)
-_KAPPA_SCALE = ", ".join(f"{band} up to {upper:g}" for upper, band in catalog.KAPPA_BANDS)
-_SECOND_DEFINITION = "Some texts call this harmonic mean macro F1 too. It is another figure, and is not used here."
+_P, _R = Symbol("P", "P"), Symbol("R", "R")
+_F1_OF_AVERAGES = Metric("f1_of_averages", "F1 of averages", "", Number(2) * _P * _R / (_P + _R))
 
 
 def class_scope(entry: ClassResult) -> Scope:
@@ -40,173 +31,93 @@ def overall_scope(d: Diagnosis) -> Scope:
     return Scope(values, np.ones(len(d.classes), bool))
 
 
-def explained(metric: Metric, scope: Scope, spell_out: bool = True) -> Formula:
-    return work(f"{capital(metric.name)}: {metric.meaning}.", metric, scope, spell_out)
-
-
-def formula_blocks(d: Diagnosis) -> list[Block]:
+def formula_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
     scope = overall_scope(d)
-    noun = "labels" if d.multilabel else "classes"
-    key = (
-        f"N is the {'total weight' if d.results.weighted else 'number of ' + d.say.everything[4:]}, K the number of "
-        f"{noun}, and Σ adds up over the {noun}."
-    )
-    blocks: list[Block] = [Paragraph(f"Each line gives the symbols, this data's numbers and the result. {key}")]
-    blocks += [*_classes(d), *_trade_off(d), *_averages(d, scope)]
-    if d.multilabel:
-        return [
-            *blocks,
-            Heading("Whole rows"),
-            *(
-                explained(metric, scope, False)
-                for metric in (catalog.EXACT_MATCH, catalog.HAMMING_LOSS, catalog.SAMPLES_F1)
-            ),
-        ]
-    return [*blocks, *_accuracy(d, scope), *_agreement(d, scope)]
+    blocks = [Paragraph(say.introduction()), *_classes(d, say), *_trade_off(d, say), *_averages(d, say, scope)]
+    if d.task.exclusive:
+        return [*blocks, *_accuracy(d, say, scope), *_agreement(d, say, scope)]
+    of_rows = (catalog.EXACT_MATCH, catalog.HAMMING_LOSS, catalog.SAMPLES_F1)
+    return [*blocks, Heading(say.whole_rows()), *(explained(say, metric, scope, spell_out=False) for metric in of_rows)]
 
 
-def _classes(d: Diagnosis) -> list[Block]:
-    names = list(
-        dict.fromkeys(
-            [
-                *filter(None, [d.results.positive]),
-                *(d.classes if len(d.classes) <= MOST_OPEN else [*d.weakest_first, *d.classes]),
-            ]
-        )
-    )
+def _classes(d: Diagnosis, say: Sentences) -> list[Block]:
+    ordered = d.classes if len(d.classes) <= MOST_OPEN else [*d.weakest_first, *d.classes]
+    names = list(dict.fromkeys([*filter(None, [d.results.positive]), *ordered]))
     blocks: list[Block] = []
     if len(names) > MOST_WORKED:
         names = names[:MOST_OPEN]
-        blocks.append(
-            Paragraph(
-                f"The formulas are the same for all {len(d.classes):,}; here are "
-                f"{'the positive class and ' * bool(d.results.positive)}those with the lowest F1."
-            )
-        )
+        blocks.append(Paragraph(say.some_classes(len(d.classes), bool(d.results.positive))))
 
-    def worked(name: str, first: bool) -> list[Block]:
-        scope = class_scope(d.model.classes[name])
-        formulas = [
-            explained(metric, scope) if first else work("", metric, scope) for metric in (PRECISION, RECALL, F1)
-        ]
-        return [Heading(f"{'Label' if d.multilabel else 'Class'} {label(name)}"), *formulas]
+    def worked(name: str) -> list[Block]:
+        scope, write = class_scope(d.model.classes[name]), explained if name == names[0] else work
+        return [Heading(say.of_class(name)), *(write(say, metric, scope) for metric in (PRECISION, RECALL, F1))]
 
-    open_count = len(names) if len(names) <= MOST_OPEN else 1
-    blocks += [block for position, name in enumerate(names[:open_count]) for block in worked(name, position == 0)]
-    if rest := names[open_count:]:
-        blocks.append(
-            Fold(
-                f"The other {len(rest)} {'labels' if d.multilabel else 'classes'}",
-                [block for name in rest for block in worked(name, False)],
-            )
-        )
+    shown, folded = (names, []) if len(names) <= MOST_OPEN else (names[:1], names[1:])
+    blocks += [block for name in shown for block in worked(name)]
+    if folded:
+        blocks.append(Fold(say.other_classes(len(folded)), [block for name in folded for block in worked(name)]))
     return blocks
 
 
-def _trade_off(d: Diagnosis) -> list[Block]:
-    name, entry = d.focus
-    counts = (
-        f"For {class_name(name)}, the model has {counted(entry.fn, 'miss', 'misses')} and "
-        f"{counted(entry.fp, 'false alarm')}"
-    )
-    if not entry.tp or entry.fn == entry.fp:
-        effect = f"{counts}{'' if entry.tp else ', with no case found'}, so the weighting changes nothing."
-    else:
-        effect = (
-            f"{counts}, so F2 is {'below' if entry.fn > entry.fp else 'above'} F1 and F0.5 is "
-            f"{'above' if entry.fn > entry.fp else 'below'} it."
-        )
+def _trade_off(d: Diagnosis, say: Sentences) -> list[Block]:
+    name, entry = d.focus.name, d.focus.counts
+    commoner = None if not entry.tp or entry.fn == entry.fp else "misses" if entry.fn > entry.fp else "false alarms"
     return [
-        Heading("When one error costs more"),
-        Paragraph(
-            "F1 weighs a miss and a false alarm equally. Use F2 where misses cost more, and F0.5 where false alarms "
-            f"do. {effect}"
-        ),
-        *(explained(catalog.f_beta(beta), class_scope(entry)) for beta in betas(d) if beta != 1),
+        Heading(say.costs_heading()),
+        Paragraph(say.costs(name, entry, commoner)),
+        *(explained(say, catalog.f_beta(beta), class_scope(entry)) for beta in betas(d) if beta != 1),
     ]
 
 
-def _averages(d: Diagnosis, scope: Scope) -> list[Block]:
-    blocks: list[Block] = [
-        Heading("Three averages"),
-        *(explained(catalog.average(kind, F1), scope, kind != "micro") for kind in catalog.AVERAGES),
-    ]
+def _averages(d: Diagnosis, say: Sentences, scope: Scope) -> list[Block]:
     others: list[Block] = [
-        work("", catalog.average(kind, base), scope, kind != "micro")
+        work(say, catalog.average(kind, base), scope, spell_out=kind != "micro")
         for kind in catalog.AVERAGES
         for base in (PRECISION, RECALL)
     ]
-    for kind in ("macro", "weighted"):
-        precision, recall = (d.metrics[f"{kind}_{name}"].or_zero for name in ("precision", "recall"))
+    for kind, meaning in (("macro", say.from_macro_averages), ("weighted", say.from_weighted_averages)):
+        precision, recall = (d.metrics[catalog.average(kind, base).id].or_zero for base in (PRECISION, RECALL))
         if precision + recall:
-            meaning = f"From {kind} precision (P) and {kind} recall (R). " + (
-                _SECOND_DEFINITION if kind == "macro" else ""
-            )
-            others.append(work(meaning.strip(), _F1_OF_AVERAGES, Scope({"P": precision, "R": recall})))
-    return [*blocks, Fold("Averages of precision and recall, and a second definition of F1", others)]
-
-
-def _accuracy(d: Diagnosis, scope: Scope) -> list[Block]:
-    hits, alarms, misses = (sum(getattr(entry, count) for entry in d.classes.values()) for count in ("tp", "fp", "fn"))
-    if d.unanswered:
-        link = (
-            f"Micro F1 is {'above' if hits else 'no lower than'} accuracy here. A missing prediction is a miss but "
-            f"nobody's false alarm, so Σ\u00a0FP ({amount(alarms)}) falls short of Σ\u00a0FN ({amount(misses)})."
-        )
-    else:
-        link = (
-            "Micro F1 equals accuracy, and so adds nothing to it. Every error is one class's miss and another's "
-            f"false alarm, so Σ\u00a0FP and Σ\u00a0FN are both {amount(misses)}, and the formula for micro F1 reduces "
-            "to Σ\u00a0TP\u00a0÷\u00a0N."
-        )
+            others.append(work(say, _F1_OF_AVERAGES, Scope({"P": precision, "R": recall}), meaning()))
     return [
-        Heading("Accuracy"),
-        explained(catalog.ACCURACY, scope),
-        Paragraph(link),
-        explained(catalog.BALANCED_ACCURACY, scope),
+        Heading(say.averages()),
+        *(explained(say, catalog.average(kind, F1), scope, spell_out=kind != "micro") for kind in catalog.AVERAGES),
+        Fold(say.other_averages(), others),
     ]
 
 
-def _agreement(d: Diagnosis, scope: Scope) -> list[Block]:
-    observed, chance, kappa = (d.metrics[name].value for name in ("observed_agreement", "chance_agreement", "kappa"))
-    blocks: list[Block] = [Heading("Agreement beyond chance")]
-    if kappa is not None:
-        blocks.append(
-            Paragraph(
-                f"Prediction and truth agree in {percent(observed or 0)} of {d.say.everything}, where chance alone "
-                f"would give {percent(chance or 0)}. Kappa is {decimal(kappa)}, which the usual scale calls "
-                f"“{catalog.kappa_band(kappa)}”. It runs: {_KAPPA_SCALE}."
-            )
-        )
-    blocks += [
-        explained(catalog.OBSERVED_AGREEMENT, scope, False),
-        explained(catalog.CHANCE_AGREEMENT, scope),
-        explained(catalog.KAPPA, scope),
+def _accuracy(d: Diagnosis, say: Sentences, scope: Scope) -> list[Block]:
+    hits, alarms, misses = (sum(getattr(entry, count) for entry in d.classes.values()) for count in ("tp", "fp", "fn"))
+    return [
+        Heading(say.accuracy_heading()),
+        explained(say, catalog.ACCURACY, scope),
+        Paragraph(say.micro_differs(hits, alarms, misses) if d.unanswered else say.micro_is_accuracy(misses)),
+        explained(say, catalog.BALANCED_ACCURACY, scope),
     ]
-    blocks += _ordinal(d)
+
+
+def _agreement(d: Diagnosis, say: Sentences, scope: Scope) -> list[Block]:
+    observed, chance = (d.metrics[name].or_zero for name in ("observed_agreement", "chance_agreement"))
+    blocks: list[Block] = [Heading(say.agreement_heading())]
+    if (kappa := d.metrics["kappa"].value) is not None:
+        blocks.append(Paragraph(say.agreement(observed, chance, kappa, catalog.kappa_band(kappa), catalog.KAPPA_BANDS)))
     return [
         *blocks,
-        Fold(
-            "Matthews correlation coefficient (MCC)",
-            [explained(catalog.mcc(bool(d.unanswered)), scope, False)],
-        ),
+        explained(say, catalog.OBSERVED_AGREEMENT, scope, spell_out=False),
+        explained(say, catalog.CHANCE_AGREEMENT, scope),
+        explained(say, catalog.KAPPA, scope),
+        *_ordinal(d, say),
+        Fold(say.mcc(), [explained(say, catalog.mcc(bool(d.unanswered)), scope, spell_out=False)]),
     ]
 
 
-def _ordinal(d: Diagnosis) -> list[Block]:
+def _ordinal(d: Diagnosis, say: Sentences) -> list[Block]:
     place = {name: position for position, name in enumerate(d.model.classes)}
-    cells = [
-        (place[true], place[predicted], count) for true, predicted, count in d.model.confusion if predicted is not None
-    ]
+    cells = [(place[true], place[said], count) for true, said, count in d.model.confusion if said is not None]
     if "kappa_linear" not in d.metrics or not cells:
         return []
     truth, predicted, mass = (np.array(column) for column in zip(*cells, strict=True))
-    means = "The costs are means a row: as observed, and if the predictions were dealt out at random."
     return [
-        work(
-            f"{capital(metric.name)}: {metric.meaning} in the order of the classes. {means * (power == 1)}".strip(),
-            metric,
-            ordinal_costs(truth, predicted, mass, power)[0],
-        )
+        work(say, metric, ordinal_costs(truth, predicted, mass, power)[0], say.ordinal(metric, is_first=power == 1))
         for power, metric in catalog.ORDINAL_KAPPAS.items()
     ]

@@ -2,29 +2,30 @@
 
 from reportgen.document.blocks import Block, Cell, Table
 from reportgen.findings.diagnosis import Diagnosis
-from reportgen.findings.release import weakest_subject
+from reportgen.findings.release import weakest_figure
+from reportgen.results import Requirement
 from reportgen.text import label, strong
+from reportgen.wording.numbers import interval, value
+from reportgen.wording.sentences import Sentences
 
 
-def requirement_blocks(d: Diagnosis) -> list[Block]:
-    rows = []
-    for rule in d.results.requirements:
-        status = "not met" if not rule.met else "met" if rule.certain else "met but uncertain"
-        among = f"{rule.failed:,} of {rule.checked:,} fail" if rule.checked > 1 and rule.failed else ""
-        subject = weakest_subject(d, rule)
-        rows.append(
-            [
-                Cell(label(rule.rule)),
-                Cell(strong(status), among),
-                Cell(subject, f"the weakest of {rule.checked:,}" * (rule.checked > 1)),
-                Cell(
-                    d.say.value(rule.metric, rule.weakest),
-                    d.say.interval(rule.metric, rule.weakest) or rule.weakest.reason or "",
-                ),
-            ]
-        )
-    caption = f"A requirement is uncertain when the value meets it but part of its {d.say.interval_name} does not."
-    caption += " In this audit that counts as a failure." * d.results.settings.strict
-    if any(rule.by for rule in d.results.requirements) and any(group.too_small for group in d.model.groups):
-        caption += " A group too small to judge can make a rule for every group uncertain, but cannot fail it."
-    return [Table(caption, ["Requirement", "Status", "Figure", "Value"], rows, prose=(1, 2))] if rows else []
+def requirement_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
+    rules = d.results.requirements
+    if not rules:
+        return []
+    has_unjudged = any(rule.by for rule in rules) and any(group.too_small for group in d.model.groups)
+    caption = say.caption(d.results.settings.strict, has_unjudged)
+    return [
+        Table(caption, ["Requirement", "Status", "Figure", "Value"], [_row(d, say, r) for r in rules], prose=(1, 2))
+    ]
+
+
+def _row(d: Diagnosis, say: Sentences, rule: Requirement) -> list[Cell]:
+    figure, is_of_many = weakest_figure(d, rule), rule.checked > 1
+    status = say.not_met() if not rule.met else say.met() if rule.certain else say.uncertain()
+    return [
+        Cell(label(rule.rule)),
+        Cell(strong(status), say.failures(rule.failed, rule.checked) if is_of_many and rule.failed else ""),
+        Cell(say.named_in(figure, rule.by), say.weakest_of(rule.checked) if is_of_many else ""),
+        Cell(value(figure), interval(figure) or rule.weakest.reason or ""),
+    ]

@@ -1,70 +1,68 @@
-"""Cells that many tables share."""
+"""Cells and tables that many sections share. Their words are in `wording/tables.j2`."""
 
 from collections.abc import Iterable, Mapping
 
 from reportgen.document.blocks import Cell, Table
 from reportgen.findings.diagnosis import Diagnosis
-from reportgen.findings.phrases import Phrases, class_name
+from reportgen.findings.facts import Measured
 from reportgen.results import Estimate
 from reportgen.rounding import amount
 from reportgen.text import capital, strong
+from reportgen.wording.numbers import interval, number, value
+from reportgen.wording.sentences import Sentences
 
 
-def estimate_cells(say: Phrases, metrics: Mapping[str, Estimate], ids: Iterable[str]) -> list[Cell]:
+def estimate_cells(d: Diagnosis, metrics: Mapping[str, Estimate], ids: Iterable[str]) -> list[Cell]:
     """Each value with its interval. A metric that is absent leaves its cell empty."""
-    return [
-        Cell(say.value(name, metrics[name]), say.interval(name, metrics[name])) if name in metrics else Cell("")
-        for name in ids
-    ]
+    figures = (Measured(d.task.metric(name), metrics[name]) if name in metrics else None for name in ids)
+    return [Cell(value(figure), interval(figure)) if figure else Cell("") for figure in figures]
 
 
 def count_cells(*counts: float) -> list[Cell]:
     return [Cell(amount(count)) for count in counts]
 
 
-def column_titles(say: Phrases, ids: Iterable[str]) -> list[str]:
-    return [capital(say.metric(name).name) for name in ids]
+def column_titles(d: Diagnosis, ids: Iterable[str]) -> list[str]:
+    return [capital(d.task.metric(name).name) for name in ids]
 
 
-def interval_remark(say: Phrases) -> str:
-    return f" The range under a figure is its {say.interval_name}." if say.sampled else ""
-
-
-def beyond_chance(significant: bool, difference: Estimate) -> Cell:
+def beyond_chance(say: Sentences, significant: bool, difference: Estimate) -> Cell:
     """An interval can exclude 0 and still fail the test, which allows for all the comparisons made."""
+    say = say.of("tables")
     if significant:
-        return Cell(strong("yes"))
-    return Cell("no") if difference.at_least <= 0 <= difference.at_most else Cell("unproven", "among so many tests")
+        return Cell(strong(say.yes()))
+    return (
+        Cell(say.no()) if difference.at_least <= 0 <= difference.at_most else Cell(say.unproven(), say.why_unproven())
+    )
 
 
-def _no_skill_strategy(d: Diagnosis, metric_id: str) -> str:
-    if d.multilabel:
-        strategies = {"accuracy": "always the commonest set", "hamming_loss": "each label always off, or on"}
-        strategies |= dict.fromkeys(("micro_f1", "macro_f1"), "always every label")
-    else:
-        strategies = {
-            "accuracy": f"always {class_name(d.majority)}",
-            "f1": f"always {class_name(d.results.positive or '')}",
-        }
-        strategies |= {"recall": "flagging as many at random", "macro_f1": "guessing by class size"}
-    strategies |= dict.fromkeys(("log_loss", "brier"), "stating only the base rate")
-    return strategies.get(metric_id, "the largest classes" if metric_id.startswith("top_") else "guessing")
+def metric_table(d: Diagnosis, say: Sentences, caption: str, ids: Iterable[str]) -> Table:
+    """Those of the overall figures that this audit has, beside their intervals and the scores of no skill."""
+    say, rows = say.of("tables"), []
+    figures = [d.figure(name) for name in ids if name in d.metrics]
+    has_baselines = not d.one_class and any(figure.metric.id in d.model.baselines for figure in figures)
+    for figure in figures:
+        metric, baseline = figure.metric, d.model.baselines.get(figure.metric.id)
+        meaning = metric.meaning if metric.higher_is_better else say.lower_is_better(metric.meaning)
+        row = [Cell(capital(say.named(figure)), meaning), Cell(value(figure), figure.estimate.reason or "")]
+        if d.sampled:
+            row.append(Cell(interval(figure)))
+        if has_baselines:
+            row.append(Cell("") if baseline is None else Cell(number(metric, baseline), _no_skill(d, say, figure)))
+        rows.append(row)
+    return Table(caption, ["Metric", "Value", *[say.interval_name()] * d.sampled, *["No skill"] * has_baselines], rows)
 
 
-def metric_table(d: Diagnosis, caption: str, ids: Iterable[str]) -> Table:
-    """Overall figures, each beside its interval and the score of a model without skill."""
-    say, rows = d.say, []
-    for name in ids:
-        metric, estimate, baseline = say.metric(name), d.metrics[name], d.model.baselines.get(name)
-        rows.append(
-            [
-                Cell(capital(say.name(name)), metric.meaning + "; lower is better" * (not metric.higher_is_better)),
-                Cell(say.value(name, estimate), estimate.reason or ""),
-                *([Cell(say.interval(name, estimate))] if say.sampled else []),
-                Cell("") if baseline is None else Cell(say.number(name, baseline), _no_skill_strategy(d, name)),
-            ]
-        )
-    header = ["Metric", "Value", *([say.interval_name] if say.sampled else []), "No skill"]
-    if d.one_class or not any(row[-1].text for row in rows):
-        return Table(caption, header[:-1], [row[:-1] for row in rows])
-    return Table(caption, header, rows)
+def _no_skill(d: Diagnosis, say: Sentences, figure: Measured) -> str:
+    """What a model without skill does to reach its score."""
+    metric = figure.metric
+    if metric.id in ("log_loss", "brier"):
+        return say.base_rate()
+    if metric.top_k:
+        return say.largest_classes()
+    if not d.task.exclusive:
+        own = {"accuracy": say.commonest_set, "hamming_loss": say.each_label_fixed}
+        return own.get(metric.id, say.every_label if metric.beta else say.guessing)()
+    if metric.id in ("accuracy", "f1"):
+        return say.always(figure.label or d.majority)
+    return {"recall": say.flagging_at_random, "macro_f1": say.guessing_by_size}.get(metric.id, say.guessing)()

@@ -2,97 +2,76 @@
 
 import math
 
-from reportgen.document.blocks import (
-    Block,
-    Cell,
-    Paragraph,
-    Table,
-)
+from reportgen.document.blocks import Block, Cell, Paragraph, Table
 from reportgen.document.per_class import shown_classes
-from reportgen.document.tables import (
-    count_cells,
-)
+from reportgen.document.tables import count_cells, estimate_cells
 from reportgen.findings.diagnosis import Diagnosis
-from reportgen.findings.scores import at_threshold
-from reportgen.metrics import catalog
+from reportgen.findings.scores import at_threshold, looks_tuned
+from reportgen.metrics.catalog import F1, PRECISION, RECALL
 from reportgen.metrics.thresholds import error_costs
-from reportgen.options import Options
-from reportgen.results import ScoreResult, Threshold
-from reportgen.rounding import amount, decimal, percent, stated_percent
+from reportgen.results import ClassResult, ScoreResult, Threshold
 from reportgen.text import label
+from reportgen.wording.numbers import UNDEFINED, number
+from reportgen.wording.sentences import Sentences
 
-_AT_THRESHOLD = (catalog.RECALL, catalog.PRECISION, catalog.F1)
+_HEADER = ["Threshold", "Misses", "False alarms", "Recall", "Precision", "F1"]
+
+
+def threshold_blocks(d: Diagnosis, say: Sentences, scores: ScoreResult) -> list[Block]:
+    if scores.label is None:
+        return _of_each_label(d, say, scores.thresholds)
+    return [Paragraph(say.optimism(may_be_tuned=False)), _of_one_class(d, say, scores.label, scores.thresholds)]
 
 
 def _outcome_cells(counts: Threshold) -> list[Cell]:
-    values = [at_threshold(metric, counts) for metric in _AT_THRESHOLD]
-    shown = [
-        "undefined" if math.isnan(value) else percent(value) if metric.percent else decimal(value)
-        for metric, value in zip(_AT_THRESHOLD, values, strict=True)
-    ]
+    values = {metric: at_threshold(metric, counts) for metric in (RECALL, PRECISION, F1)}
+    shown = [UNDEFINED if math.isnan(value) else number(metric, value) for metric, value in values.items()]
     return [*count_cells(counts.fn, counts.fp), *map(Cell, shown)]
 
 
-def threshold_blocks(d: Diagnosis, scores: ScoreResult) -> list[Block]:
-    warning = (
-        "A threshold picked on this data will do somewhat worse on new data, so these figures are optimistic. "
-        "Choose it on other rows than those you report."
-    )
-    header = ["Threshold", "Misses", "False alarms", "Recall", "Precision", "F1"]
-    if "positives" not in scores.sums:
-        shown = set(shown_classes(d))
-        rows = [
-            [
-                Cell(label(best.label)),
-                Cell(repr(best.threshold)),
-                *_outcome_cells(best),
-                Cell(d.say.value("f1", d.classes[best.label].metrics["f1"])),
-            ]
-            for best in scores.thresholds
-            if best.label in shown
-        ]
-        if len(rows) > 2 and all(row[-1] == row[-2] for row in rows) and not d.perfect:
-            warning += (
-                " The current predictions already reach the best F1 of every label shown, so their thresholds may "
-                "have been tuned on these rows."
-            )
-        return [
-            Paragraph(warning),
-            Table("The threshold that gives each label its best F1.", ["Label", *header, "F1 now"], rows),
-        ]
+def _choice_cells(say: Sentences, choice: Threshold) -> list[Cell]:
+    return [Cell(say.flag_nothing() if choice.threshold is None else repr(choice.threshold)), *_outcome_cells(choice)]
 
-    given = d.results.source.options
-    recall, precision = (
-        stated_percent(given.get(name, getattr(Options, name))) for name in ("target_recall", "target_precision")
-    )
-    miss, alarm = error_costs(given.get("miss_cost"), given.get("alarm_cost"))
-    goals = {
-        "f1": "Best F1",
-        "f2": "Best F2",
-        "recall": f"Recall of {recall} or more",
-        "precision": f"Precision of {precision} or more",
-        "cost": "Least cost",
-    }
-    name = scores.thresholds[0].label
-    now = d.model.classes[name]
-    choices = [("Current predictions", "", Threshold("f1", name, None, now.tp, now.fp, now.fn))]
-    choices += [
-        (goals[entry.goal], "flag nothing" if entry.threshold is None else repr(entry.threshold), entry)
-        for entry in scores.thresholds
-    ]
-    costed = any(entry.goal == "cost" for entry in scores.thresholds)
+
+def _costs(d: Diagnosis) -> tuple[float, float]:
+    return error_costs(d.results.settings.miss_cost, d.results.settings.alarm_cost)
+
+
+def _cost_cells(d: Diagnosis, *outcomes: Threshold | ClassResult) -> list[Cell]:
+    miss, alarm = _costs(d)
+    return count_cells(*(miss * counts.fn + alarm * counts.fp for counts in outcomes))
+
+
+def _of_one_class(d: Diagnosis, say: Sentences, name: str, choices: list[Threshold]) -> Table:
+    now, goals, settings = d.model.classes[name], {choice.goal for choice in choices}, d.results.settings
+    current = Threshold("f1", name, None, now.tp, now.fp, now.fn)
+    rows = [[Cell(say.current()), Cell(""), *_outcome_cells(current)]]
+    rows += [[Cell(say.goal(choice.goal, settings)), *_choice_cells(say, choice)] for choice in choices]
+    header, costs = ["Goal", *_HEADER], _costs(d) if "cost" in goals else None
+    if costs:
+        header.append("Cost")
+        rows = [[*row, cost] for row, cost in zip(rows, _cost_cells(d, current, *choices), strict=True)]
+    return Table(say.goals(name, costs, None if "precision" in goals else settings.target_precision), header, rows)
+
+
+def _of_each_label(d: Diagnosis, say: Sentences, choices: list[Threshold]) -> list[Block]:
+    shown = set(shown_classes(d))
+    best, cheapest = ([c for c in choices if c.goal == goal and c.label in shown] for goal in ("f1", "cost"))
     rows = [
         [
-            Cell(goal),
-            Cell(threshold),
-            *_outcome_cells(counts),
-            *(count_cells(miss * counts.fn + alarm * counts.fp) if costed else []),
+            Cell(label(c.label)),
+            *_choice_cells(say, c),
+            Cell(estimate_cells(d, d.classes[c.label].metrics, ["f1"])[0].text),
         ]
-        for goal, threshold, counts in choices
+        for c in best
     ]
-    caption = f"A score at or above the threshold predicts {label(name)}."
-    caption += f" A miss costs {amount(miss)} and a false alarm {amount(alarm)}." * costed
-    caption += f" No threshold reaches a precision of {precision}." * all(
-        entry.goal != "precision" for entry in scores.thresholds
-    )
-    return [Paragraph(warning), Table(caption, ["Goal", *header, *(["Cost"] if costed else [])], rows)]
+    blocks: list[Block] = [
+        Paragraph(say.optimism(looks_tuned(d, best))),
+        Table(say.best_f1(), ["Label", *_HEADER, "F1 now"], rows),
+    ]
+    if cheapest:
+        rows = [
+            [Cell(label(c.label)), *_choice_cells(say, c), *_cost_cells(d, c, d.classes[c.label])] for c in cheapest
+        ]
+        blocks.append(Table(say.least_cost(_costs(d)), ["Label", *_HEADER, "Cost", "Cost now"], rows))
+    return blocks

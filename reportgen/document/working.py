@@ -11,6 +11,7 @@ from reportgen.document.blocks import Formula
 from reportgen.metrics.catalog import LABEL_COUNT, Metric
 from reportgen.metrics.expression import Expression, Mean, Number, Scope, Symbol, Total, map_parts
 from reportgen.rounding import decimal, rounded
+from reportgen.wording.sentences import Sentences
 
 # Sums over more classes than this are given as one number.
 MOST_TERMS = 4
@@ -61,7 +62,11 @@ class _Substitution:
         return reduce(Expression.__add__, (self(term, label) for label in labels))
 
 
-def work(meaning: str, metric: Metric, scope: Scope, spell_out: bool = True) -> Formula:
+def explained(say: Sentences, metric: Metric, scope: Scope, spell_out: bool = True) -> Formula:
+    return work(say, metric, scope, say.defined(metric), spell_out)
+
+
+def work(say: Sentences, metric: Metric, scope: Scope, meaning: str = "", spell_out: bool = True) -> Formula:
     """The numbers get as many places as it takes for a reader's calculator to give the printed result."""
     value = float(scope.evaluate(metric.expression))
     result = "undefined" if math.isnan(value) else decimal(value)
@@ -76,7 +81,7 @@ def work(meaning: str, metric: Metric, scope: Scope, spell_out: bool = True) -> 
         ("=" if substitution.exact else "≈", numbers),
     ]
     if math.isnan(value):
-        return Formula(f"{meaning} It is undefined here: {metric.undefined}.", metric.symbol, steps)
+        return Formula(say.undefined_here(meaning, metric), metric.symbol, steps)
     shown = float(result.replace("−", "-").replace(",", ""))
     steps.append(("=" if math.isclose(shown, recomputed, rel_tol=1e-13, abs_tol=1e-15) else "≈", Number(shown, result)))
     return Formula(meaning, metric.symbol, steps)

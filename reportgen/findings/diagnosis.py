@@ -3,19 +3,22 @@
 from functools import cached_property
 
 from reportgen.findings import thresholds
-from reportgen.findings.phrases import Phrases, class_name
+from reportgen.findings.facts import ClassFacts, Measured
 from reportgen.findings.thresholds import reaches
 from reportgen.metrics.baselines import lead_for_share
-from reportgen.results import ClassResult, Comparison, Results
+from reportgen.metrics.task import TASKS
+from reportgen.results import Comparison, Results
 
 
 class Diagnosis:
     def __init__(self, results: Results) -> None:
-        self.results, self.model, self.say = results, results.audited, Phrases(results)
-        self.metrics, self.multilabel = self.model.metrics, results.task == "multilabel"
+        self.results, self.model, self.task = results, results.audited, TASKS[results.task]
+        self.metrics = self.model.metrics
         self.accuracy, self.baseline = self.metrics["accuracy"], self.model.baselines["accuracy"]
+        self.sampled = self.accuracy.low is not None
         every = self.model.classes
-        self.classes = {name: entry for name, entry in every.items() if entry.support or entry.fp or self.multilabel}
+        occurring = {name: entry for name, entry in every.items() if entry.support or entry.fp}
+        self.classes = occurring if self.task.exclusive else every
         self.true_classes = {name: entry for name, entry in every.items() if entry.support}
         first = next(iter(every.values()))
         self.total = first.tp + first.fp + first.fn + first.tn
@@ -24,12 +27,24 @@ class Diagnosis:
         self.lead_id = (
             "macro_f1" if self.positive is None else lead_for_share(every[self.positive].support / self.total)
         )
-        self.lead, self.lead_name = self.metrics[self.lead_id], self.say.name(self.lead_id)
+        self.lead = self.metrics[self.lead_id]
         self.gap = self.accuracy.or_zero - self.lead.or_zero
         self.unanswered = sum(count for _, predicted, count in self.model.confusion if predicted is None)
         self.unanswered += sum(row.count for row in self.model.overlaps if not row.answered)
         self.perfect = not self.unanswered and not any(entry.fn or entry.fp for entry in every.values())
-        self.one_class = len(self.true_classes) == 1 and not self.multilabel
+        self.one_class = len(self.true_classes) == 1 and self.task.exclusive
+
+    def figure(self, metric_id: str) -> Measured:
+        """An overall figure of the audited model."""
+        return Measured(self.task.metric(metric_id), self.metrics[metric_id], self.class_of(metric_id))
+
+    def class_of(self, metric_id: str) -> str | None:
+        """The class to name beside an overall figure, where it is that class's own."""
+        positive, scores = self.results.positive, self.model.scores
+        if metric_id in ("roc_auc", "average_precision"):
+            # Either of two classes has the same ROC AUC.
+            return scores.label if scores and positive and metric_id != "roc_auc" else None
+        return positive if positive and metric_id in self.model.classes[positive].metrics else None
 
     @cached_property
     def weakest_first(self) -> list[str]:
@@ -37,12 +52,18 @@ class Diagnosis:
         entries = self.true_classes
         return sorted(entries, key=lambda name: (entries[name].metrics["f1"].or_zero, -entries[name].support))
 
-    @property
-    def focus(self) -> tuple[str, ClassResult]:
+    @cached_property
+    def focus(self) -> ClassFacts:
         """The class that the lead metric is about, or else the weakest, preferring one that is clearly so."""
         weakest = (self.weak_classes or self.weakest_first or [self.majority])[0]
         name = self.positive if self.lead_id == "f1" and self.positive else weakest
-        return name, self.model.classes[name]
+        entry = self.model.classes[name]
+        recall, precision, missed = (
+            Measured(self.task.metric(rate), entry.metrics[rate])
+            for rate in ("recall", "precision", "false_negative_rate")
+        )
+        is_whole = not (self.results.weighted or entry.predicted % 1 or entry.tp % 1)
+        return ClassFacts(name, entry, recall, precision, missed, is_whole)
 
     @property
     def too_few_rows(self) -> bool:
@@ -52,16 +73,12 @@ class Diagnosis:
     def constant_answer(self) -> str | None:
         """The only class that is ever predicted, if there is just one."""
         predicted = [name for name, entry in self.classes.items() if entry.predicted]
-        return predicted[0] if len(predicted) == 1 and not self.unanswered and not self.multilabel else None
-
-    @property
-    def always_majority(self) -> str:
-        return f"always answering {class_name(self.majority)}"
+        return predicted[0] if len(predicted) == 1 and not self.unanswered and self.task.exclusive else None
 
     @property
     def inverted(self) -> bool:
         """Clearly worse than chance, and right more often than not once the two labels are swapped."""
-        if len(self.classes) != 2 or self.one_class or self.multilabel:
+        if len(self.classes) != 2 or self.one_class or not self.task.exclusive:
             return False
         return self.metrics["mcc"].at_most < 0 and self.swapped_accuracy > 0.5
 
@@ -72,7 +89,7 @@ class Diagnosis:
     @cached_property
     def renaming(self) -> tuple[float, dict[str, str]] | None:
         """The accuracy of a one-to-one renaming of the predictions, if one gains enough to suggest a mix-up."""
-        if len(self.classes) < 3 or self.multilabel or self.results.n < 5 * len(self.classes):
+        if len(self.classes) < 3 or not self.task.exclusive or self.results.n < 5 * len(self.classes):
             return None
         renamed: dict[str, str] = {}
         taken, right = set(), 0.0
@@ -136,6 +153,10 @@ class Diagnosis:
     def share_of_absent_labels(self) -> float:
         """The per-label accuracy of predicting no label at all."""
         return 1 - sum(entry.support for entry in self.classes.values()) / (self.total * len(self.classes))
+
+    @property
+    def labels_are_sparse(self) -> bool:
+        return self.share_of_absent_labels > thresholds.SPARSE_LABELS
 
     @property
     def empty_rows(self) -> float:

@@ -4,24 +4,17 @@ import math
 
 from reportgen.findings import thresholds
 from reportgen.findings.diagnosis import Diagnosis
-from reportgen.findings.phrases import be, have
-from reportgen.findings.rule import Found, Rule, finding
+from reportgen.findings.rule import Findings, Rule, found
 from reportgen.findings.thresholds import reaches
 from reportgen.metrics.proportions import normal_quantile
 from reportgen.results import ClassResult
-from reportgen.rounding import counted, percent
-from reportgen.text import label, labels
+
+MOST_NAMED = 3
 
 
-def one_class(d: Diagnosis) -> Found:
+def one_class(d: Diagnosis) -> Findings:
     if d.one_class:
-        yield finding(
-            "one-class-only",
-            "critical",
-            "With one true class, false alarms for it cannot occur, and kappa, MCC and the averages say nothing "
-            "useful.",
-            "Add rows of the other classes.",
-        )
+        yield found("one-class-only", "critical")
 
 
 def rows_needed(entry: ClassResult, level: float) -> int:
@@ -31,60 +24,47 @@ def rows_needed(entry: ClassResult, level: float) -> int:
     return max(10 * math.ceil((needed - entry.rows) / 10), 10)
 
 
-def few_examples(d: Diagnosis) -> Found:
+def few_examples(d: Diagnosis) -> Findings:
     few = {name: entry for name, entry in d.true_classes.items() if entry.rows < thresholds.FEW_ROWS}
     if not few or d.results.sampling is None:
         return
     names = sorted(few, key=lambda name: few[name].rows)
-    smallest = few[names[0]]
     tiny = sum(entry.rows < thresholds.TOO_FEW_FOR_INTERVALS for entry in few.values())
-    who = (
-        f"{'Class' if len(few) == 1 else 'Classes'} {labels(names)}"
-        if len(few) <= 3
-        else f"{len(few):,} of the {len(d.true_classes):,} classes"
-    )
-    yield finding(
+    yield found(
         "too-few-examples",
         "warning" if tiny or d.results.positive in few or d.results.n < 2 * thresholds.FEW_ROWS else "note",
-        f"{who} {have(len(few))} fewer than {thresholds.FEW_ROWS} rows{' each' * (len(few) > 1)}, too few for firm "
-        "figures.",
-        f"Class {label(names[0])} has {smallest.rows:,}, and" if len(few) > 1 else f"It has {smallest.rows:,}, and",
-        f"needs about {rows_needed(smallest, d.results.sampling.level):,} more to measure its recall within "
-        f"{thresholds.WANTED_MARGIN * 100:g} points.",
-        f"With {counted(tiny, 'class', 'classes')} under {thresholds.TOO_FEW_FOR_INTERVALS} rows, "
-        "the intervals of the averages may not hold either." * bool(tiny),
+        names=names,
+        are_named=len(few) <= MOST_NAMED,
+        classes=len(d.true_classes),
+        limit=thresholds.FEW_ROWS,
+        fewest=few[names[0]].rows,
+        needed=rows_needed(few[names[0]], d.results.sampling.level),
+        margin=round(100 * thresholds.WANTED_MARGIN),
+        tiny=tiny,
+        tiny_limit=thresholds.TOO_FEW_FOR_INTERVALS,
     )
 
 
-def dependent_rows(d: Diagnosis) -> Found:
+def dependent_rows(d: Diagnosis) -> Findings:
     sampling = d.results.sampling
-    if sampling and sampling.clusters is not None and sampling.clusters < thresholds.FEW_CLUSTERS:
-        yield finding(
-            "too-few-clusters",
-            "warning",
-            f"The rows come from only {counted(sampling.clusters, 'cluster')},",
-            "so no interval can be given." if sampling.clusters == 1 else "so the intervals are rough.",
-            f"Add at least {thresholds.FEW_CLUSTERS - sampling.clusters} more.",
-        )
+    if sampling and sampling.clusters is not None and (lacking := thresholds.FEW_CLUSTERS - sampling.clusters) > 0:
+        yield found("too-few-clusters", "warning", clusters=sampling.clusters, lacking=lacking)
     if sampling and sampling.effective_n < thresholds.UNEVEN_WEIGHTS * d.results.n:
-        yield finding(
-            "uneven-weights",
-            "note",
-            f"The weights are uneven: the {d.results.n:,} rows carry the evidence of about "
-            f"{round(sampling.effective_n):,} equal ones.",
-        )
+        yield found("uneven-weights", "note", count=d.results.n, effective=round(sampling.effective_n))
 
 
-def rows_left_out(d: Diagnosis) -> Found:
+def rows_left_out(d: Diagnosis) -> Findings:
+    """Rows that the user asked to ignore are no loss, and do not dilute one."""
     source = d.results.source
-    if left_out := source.rows_read - d.results.n:
-        share = left_out / source.rows_read
-        reason = max(source.left_out, key=source.left_out.__getitem__)
-        yield finding(
+    if count := source.rows_read - d.results.n:
+        lost = (count - source.ignored) / (source.rows_read - source.ignored)
+        yield found(
             "rows-left-out",
-            "warning" if reaches(share, thresholds.MANY_ROWS_LEFT_OUT) and "--ignore" not in reason else "note",
-            f"{left_out:,} of the {source.rows_read:,} rows ({percent(share)}) {be(left_out)} left out.",
-            f"The {'commonest ' * (len(source.left_out) > 1)}reason: {reason}.",
+            "warning" if reaches(lost, thresholds.MANY_ROWS_LEFT_OUT) else "note",
+            count=count,
+            read=source.rows_read,
+            share=count / source.rows_read,
+            reasons=sorted(source.left_out.items(), key=lambda reason: -reason[1]),
         )
 
 

@@ -1,71 +1,60 @@
 """Findings about groups."""
 
 from reportgen.findings.diagnosis import Diagnosis
-from reportgen.findings.phrases import be, class_name
-from reportgen.findings.rule import Found, Rule, finding
-from reportgen.results import POOLED, Estimate, Gap, Group, ModelResult
-from reportgen.rounding import percent
-from reportgen.text import capital, group_name
+from reportgen.findings.facts import Measured
+from reportgen.findings.rule import Findings, Rule, found
+from reportgen.results import POOLED, Gap, Group, ModelResult
 
 MOST_GAP_FINDINGS = 3
 # Groups may truly differ in how common a class is, so a gap in errors says more than one in selections.
-_LEAST_TELLING = "demographic_parity"
+IN_SELECTIONS = "demographic_parity"
 
 
 def _end_groups(model: ModelResult, gap: Gap) -> list[Group]:
     return [next(group for group in model.groups if group.by == by) for by in (gap.highest, gap.lowest)]
 
 
-def gap_ends(model: ModelResult, gap: Gap) -> list[Estimate]:
+def gap_ends(model: ModelResult, gap: Gap) -> list[float]:
     """The highest and the lowest rate."""
-    return [(group.classes[gap.label] if gap.label else group).metrics[gap.metric] for group in _end_groups(model, gap)]
+    owners = [group.classes[gap.label] if gap.label else group for group in _end_groups(model, gap)]
+    return [owner.metrics[gap.metric].or_zero for owner in owners]
 
 
-def _base_rates(d: Diagnosis, gap: Gap) -> str:
-    entries = [group.classes[gap.label or ""] for group in _end_groups(d.model, gap)]
-    highest, lowest = (percent(entry.support / (entry.support + entry.fp + entry.tn)) for entry in entries)
-    return f"In truth the class makes up {lowest} and {highest} of those groups."
+def _base_rates(model: ModelResult, gap: Gap) -> list[float]:
+    entries = [group.classes[gap.label or ""] for group in _end_groups(model, gap)]
+    return [entry.support / (entry.support + entry.fp + entry.tn) for entry in entries]
 
 
-def gap_subject(d: Diagnosis, gap: Gap) -> str:
-    return d.say.metric(gap.metric).name + (f" for {class_name(gap.label)}" if gap.label else "")
+def gap_size(d: Diagnosis, gap: Gap) -> Measured:
+    return Measured(d.task.metric(gap.metric), gap.difference, gap.label)
 
 
 def telling_gaps(model: ModelResult) -> list[Gap]:
     """For each set of columns, its surest gap beyond chance. An intersection adds one only if no column of it did."""
     real = [gap for gap in model.gaps if gap.significant and gap.id != "equalised_odds"]
     chosen: dict[frozenset[str], Gap] = {}
-    for gap in sorted(real, key=lambda gap: (len(gap.highest), gap.id == _LEAST_TELLING, -gap.difference.at_least)):
+    for gap in sorted(real, key=lambda gap: (len(gap.highest), gap.id == IN_SELECTIONS, -gap.difference.at_least)):
         if not any(columns <= gap.highest.keys() for columns in chosen):
             chosen[frozenset(gap.highest)] = gap
     return list(chosen.values())[:MOST_GAP_FINDINGS]
 
 
-def gaps(d: Diagnosis) -> Found:
+def gaps(d: Diagnosis) -> Findings:
     for gap in telling_gaps(d.model):
         highest, lowest = gap_ends(d.model, gap)
-        yield finding(
-            "group-gap",
-            "warning",
-            f"{capital(gap_subject(d, gap))} is {percent(lowest.or_zero)} in one group ({group_name(gap.lowest)}) and",
-            f"{percent(highest.or_zero)} in another ({group_name(gap.highest)}),",
-            f"a gap of {d.say.sure_change(gap.metric, gap.difference, sign=False)}.",
-            _base_rates(d, gap) if gap.id == _LEAST_TELLING else "Chance alone does not explain it.",
+        shares = _base_rates(d.model, gap) if gap.id == IN_SELECTIONS else None
+        yield found(
+            "group-gap", "warning", gap=gap, size=gap_size(d, gap), highest=highest, lowest=lowest, base_rates=shares
         )
 
 
-def small_groups(d: Diagnosis) -> Found:
+def small_groups(d: Diagnosis) -> Findings:
     named = [group for group in d.model.groups if POOLED not in group.by.values()]
-    small, pooled = sum(group.too_small for group in named), len(named) < len(d.model.groups)
+    small, has_pool = sum(group.too_small for group in named), len(named) < len(d.model.groups)
     if small:
-        yield finding(
-            "small-groups",
-            "note",
-            f"{small:,} of the {len(named):,} {'named ' * pooled}groups {be(small)} too small to judge,",
-            f"{'as are the tiny ones that were pooled, ' * pooled}so a gap there would go unseen.",
-        )
-    elif pooled:
-        yield finding("small-groups", "note", "Tiny groups were pooled and not judged, so a gap there would go unseen.")
+        yield found("small-groups", "note", small=small, count=len(named), has_pool=has_pool)
+    elif has_pool:
+        yield found("small-groups", "note", "pooled_groups")
 
 
 RULES: list[Rule] = [gaps, small_groups]

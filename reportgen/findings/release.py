@@ -1,10 +1,9 @@
 """Findings about compared models and release requirements."""
 
 from reportgen.findings.diagnosis import Diagnosis
-from reportgen.findings.phrases import class_name
-from reportgen.findings.rule import Found, Rule, finding
+from reportgen.findings.facts import Measured
+from reportgen.findings.rule import Findings, Rule, found
 from reportgen.results import Change, Comparison, Requirement
-from reportgen.text import group_name, label, listing
 
 
 def ranks_differently(comparison: Comparison) -> bool:
@@ -12,70 +11,46 @@ def ranks_differently(comparison: Comparison) -> bool:
     return accuracy * f1 < 0
 
 
-def change_subject(change: Change) -> str:
-    return group_name(change.by) if change.by else label(change.label or "")
+def losses(d: Diagnosis, comparison: Comparison) -> dict[str, list[tuple[Change, Measured]]]:
+    """The classes and the groups that did worse, those beyond chance first, then the largest loss first."""
+
+    def of(changes: list[Change], metric_id: str) -> list[tuple[Change, Measured]]:
+        lost = [change for change in changes if round(change.difference.or_zero, 12) < 0]
+        lost.sort(key=lambda change: (not change.worse, change.difference.or_zero))
+        return [(change, Measured(d.task.metric(metric_id), change.difference)) for change in lost]
+
+    return {"classes": of(comparison.classes, "f1"), "groups": of(comparison.groups, "accuracy")}
 
 
-def compared_models(d: Diagnosis) -> Found:
-    for comparison in d.comparisons:
-        old, new = label(comparison.a), label(comparison.b)
-        if comparison.verdict == "worse":
-            yield finding(
-                "model-worse",
-                "critical",
-                f"{new} is worse than {old} on {d.lead_name}. It breaks {comparison.broken:,} of the rows and fixes "
-                f"{comparison.fixed:,}.",
-            )
-        if ranks_differently(comparison):
-            by_accuracy, by_f1 = (new, old) if comparison.metrics["accuracy"].or_zero > 0 else (old, new)
-            yield finding(
-                "metrics-disagree",
-                "warning",
-                f"The metrics rank the models differently: {by_accuracy} has the higher {d.say.name('accuracy')}, and "
-                f"{by_f1} the higher {d.lead_name}.",
-            )
-        for kind, metric_id, changes in (
-            ("classes", "f1", comparison.classes),
-            ("groups", "accuracy", comparison.groups),
-        ):
-            worse = sorted((change for change in changes if change.worse), key=lambda change: change.difference.or_zero)
-            if worse and not (kind == "classes" and comparison.verdict == "worse" and len(changes) == 2):
-                losses = [
-                    f"{change_subject(change)} ({d.say.change(metric_id, change.difference)[0]})" for change in worse
-                ]
-                yield finding(
-                    f"{kind}-got-worse",
-                    "warning",
-                    f"From {old} to {new}, {d.say.metric(metric_id).name} falls by more than chance for "
-                    f"{listing(losses)}.",
-                )
+def compared_models(d: Diagnosis) -> Findings:
+    for pair in d.comparisons:
+        if pair.verdict == "worse":
+            yield found("model-worse", "critical", pair=pair)
+        if ranks_differently(pair):
+            by_accuracy, by_f1 = (pair.b, pair.a) if pair.metrics["accuracy"].or_zero > 0 else (pair.a, pair.b)
+            yield found("metrics-disagree", "warning", by_accuracy=by_accuracy, by_f1=by_f1)
+        for kind, lost in losses(d, pair).items():
+            clear = [(change, size) for change, size in lost if change.worse]
+            repeats_verdict = kind == "classes" and pair.verdict == "worse" and len(pair.classes) == 2
+            if clear and not repeats_verdict:
+                yield found(f"{kind}-got-worse", "warning", "got_worse", pair=pair, metric=clear[0][1], losses=clear)
 
 
-def weakest_subject(d: Diagnosis, requirement: Requirement) -> str:
-    name = d.say.name(requirement.metric)
-    if requirement.label is not None:
-        name = f"{d.say.metric(requirement.metric).name} for {class_name(requirement.label)}"
-    return name + (f" in {group_name(requirement.by)}" if requirement.by else "")
+def weakest_figure(d: Diagnosis, requirement: Requirement) -> Measured:
+    label = requirement.label or d.class_of(requirement.metric)
+    return Measured(d.task.metric(requirement.metric), requirement.weakest, label)
 
 
-def requirements(d: Diagnosis) -> Found:
+def requirements(d: Diagnosis) -> Findings:
+    strict = d.results.settings.strict
     for requirement in d.results.requirements:
-        weakest = requirement.weakest
         if not requirement.met:
-            because = f", because {weakest.reason}" if weakest.value is None else ""
-            yield finding(
-                "requirement-not-met",
-                "critical",
-                f"The requirement {label(requirement.rule)} is not met:",
-                f"{weakest_subject(d, requirement)} is {d.say.value(requirement.metric, weakest)}{because}.",
+            yield found(
+                "requirement-not-met", "critical", requirement=requirement, figure=weakest_figure(d, requirement)
             )
         elif not requirement.certain and d.results.sampling:
-            yield finding(
-                "requirement-uncertain",
-                "critical" if d.results.settings.strict else "warning",
-                f"The requirement {label(requirement.rule)} is met on this sample, "
-                "but there is too little data to be sure of it"
-                + (", which this audit demands." if d.results.settings.strict else "."),
+            yield found(
+                "requirement-uncertain", "critical" if strict else "warning", rule=requirement.rule, strict=strict
             )
 
 

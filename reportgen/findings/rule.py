@@ -1,15 +1,23 @@
-"""The shape of a rule: it reads a diagnosis and yields its findings, if any."""
+"""The shape of a rule: it reads a diagnosis and yields what it finds, as ids and facts."""
 
 from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 from reportgen.findings.diagnosis import Diagnosis
-from reportgen.results import Finding, Severity
-from reportgen.text import label_positions, plain
-
-Found = Iterator[Finding]
-Rule = Callable[[Diagnosis], Found]
+from reportgen.results import Severity
+from reportgen.said import Said
 
 
-def finding(finding_id: str, severity: Severity, *sentences: str) -> Finding:
-    text = " ".join(filter(None, sentences))
-    return Finding(finding_id, severity, plain(text), label_positions(text))
+class Found(NamedTuple):
+    id: str
+    severity: Severity
+    said: Said
+
+
+Findings = Iterator[Found]
+Rule = Callable[[Diagnosis], Findings]
+
+
+def found(finding_id: str, severity: Severity, wording: str | None = None, /, **facts: Any) -> Found:
+    """`wording` names the macro in `templates/wording/findings.j2`, where that is not the id with `_` for `-`."""
+    return Found(finding_id, severity, Said(wording or finding_id, facts))

@@ -2,15 +2,16 @@
 
 from typing import get_args
 
-from reportgen.findings import evidence, groups, performance, release, scores
+from reportgen.findings import classes, evidence, groups, overall, release, scores
 from reportgen.findings.diagnosis import Diagnosis
-from reportgen.results import Finding, Results, Severity
+from reportgen.findings.rule import Found
+from reportgen.results import Severity
 
-RULES = [*performance.RULES, *release.RULES, *groups.RULES, *scores.RULES, *evidence.RULES]
+RULES = [*classes.RULES, *release.RULES, *groups.RULES, *scores.RULES, *evidence.RULES]
 
 
-def find_all(results: Results) -> list[Finding]:
+def find_all(d: Diagnosis) -> list[Found]:
     """The findings, worst first."""
-    diagnosis = Diagnosis(results)
-    found = [finding for rule in RULES for finding in rule(diagnosis)]
-    return sorted(found, key=lambda finding: get_args(Severity).index(finding.severity))
+    of_task = overall.RULES if d.task.exclusive else overall.RULES_FOR_LABEL_SETS
+    every = [finding for rule in [*of_task, *RULES] for finding in rule(d)]
+    return sorted(every, key=lambda finding: get_args(Severity).index(finding.severity))

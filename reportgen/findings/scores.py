@@ -2,17 +2,22 @@
 
 from reportgen.findings import thresholds
 from reportgen.findings.diagnosis import Diagnosis
-from reportgen.findings.phrases import have
-from reportgen.findings.rule import Found, Rule, finding
+from reportgen.findings.rule import Findings, Rule, found
 from reportgen.findings.thresholds import reaches
 from reportgen.metrics.catalog import Metric, f_beta
 from reportgen.metrics.expression import Scope
-from reportgen.results import CalibrationBin, ScoreResult, Threshold
-from reportgen.rounding import counted, decimal, percent, points
+from reportgen.results import CalibrationBin, Threshold
+from reportgen.rounding import printed_gap
 
 
 def at_threshold(metric: Metric, counts: Threshold) -> float:
     return float(Scope({"TP": counts.tp, "FP": counts.fp, "FN": counts.fn}).evaluate(metric.expression))
+
+
+def looks_tuned(d: Diagnosis, best: list[Threshold]) -> bool:
+    """Whether several labels' predictions already reach their best F1, to the places shown."""
+    pairs = [(at_threshold(f_beta(1), choice), d.classes[choice.label].metrics["f1"].or_zero) for choice in best]
+    return len(pairs) > 2 and not d.perfect and not any(printed_gap(*pair) for pair in pairs)
 
 
 def miscalibrated_bin(d: Diagnosis) -> CalibrationBin | None:
@@ -32,73 +37,45 @@ def miscalibrated_bin(d: Diagnosis) -> CalibrationBin | None:
     return worst if reaches(certain_gap(worst), thresholds.MISCALIBRATED_BIN) else None
 
 
-def calibration(d: Diagnosis) -> Found:
+def calibration(d: Diagnosis) -> Findings:
     if worst := miscalibrated_bin(d):
-        yield finding(
-            "miscalibrated",
-            "warning",
-            f"The probabilities cannot be taken at face value. Those near {percent(worst.stated)} are too",
-            f"{'high' if worst.stated > worst.observed.or_zero else 'low'}: "
-            f"they come true {percent(worst.observed.or_zero)} of the time.",
-            f"The average gap over all rows is {points(d.metrics['ece'].or_zero)} points.",
-        )
+        stated, observed, gap = worst.stated, worst.observed.or_zero, d.metrics["ece"].or_zero
+        yield found("miscalibrated", "warning", stated=stated, observed=observed, too_high=stated > observed, gap=gap)
 
 
-def direction(d: Diagnosis) -> Found:
+def direction(d: Diagnosis) -> Findings:
     auc = d.metrics.get("roc_auc")
     if auc and auc.high is not None and auc.high < 0.5 and not d.inverted:
-        yield finding(
-            "scores-look-inverted",
-            "critical",
-            f"The scores rank true cases below the others {d.say.aside('roc_auc', auc)}. "
-            "Check which class they speak for.",
-        )
+        yield found("scores-look-inverted", "critical", auc=d.figure("roc_auc"))
 
 
-def contradictions(d: Diagnosis) -> Found:
+def contradictions(d: Diagnosis) -> Findings:
     scores = d.model.scores
-    if scores and scores.contradictions:
-        one_of_many = scores.kind == "classes" and d.results.task == "multiclass"
-        count = scores.contradictions
-        yield finding(
+    if scores and (count := scores.contradictions):
+        yield found(
             "scores-contradict-labels",
             "warning" if reaches(count / scores.n, thresholds.MANY_CONTRADICTIONS) else "note",
-            f"In {counted(count, 'row')} the predicted class does not have the highest score."
-            if one_of_many
-            else "No threshold on the scores gives the predicted labels: "
-            f"the best one disagrees with {count:,} of them.",
-            "They may come from another model or run, or the score may be for another class, or a confidence.",
+            count=count,
+            is_one_of_many=scores.kind == "classes" and d.results.task == "multiclass",
         )
 
 
-def coverage(d: Diagnosis) -> Found:
+def coverage(d: Diagnosis) -> Findings:
     scores = d.model.scores
-    if scores and (unscored := d.results.n - scores.n):
-        yield finding(
-            "missing-scores",
-            "warning" if reaches(unscored / d.results.n, thresholds.MANY_ROWS_LEFT_OUT) else "note",
-            f"{counted(unscored, 'row')} {have(unscored)} no score. The score metrics rest on the other {scores.n:,}.",
-        )
+    if scores and (count := d.results.n - scores.n):
+        is_many = reaches(count / d.results.n, thresholds.MANY_ROWS_LEFT_OUT)
+        yield found("missing-scores", "warning" if is_many else "note", count=count, scored=scores.n)
 
 
-def _best_f1(scores: ScoreResult | None) -> Threshold | None:
-    return next((entry for entry in scores.thresholds if entry.goal == "f1"), None) if scores else None
-
-
-def better_threshold(d: Diagnosis) -> Found:
-    best = _best_f1(d.model.scores)
-    if best is None or d.lead_id != "f1" or d.inverted or not d.model.scores or d.model.scores.n < d.results.n:
+def better_threshold(d: Diagnosis) -> Findings:
+    scores = d.model.scores
+    if scores is None or not scores.thresholds or scores.n < d.results.n or d.lead_id != "f1" or d.inverted:
         return
+    best = next(entry for entry in scores.thresholds if entry.goal == "f1")
     f1 = at_threshold(f_beta(1), best)
-    if reaches(f1 - d.lead.or_zero, thresholds.THRESHOLD_GAIN) and f1 > max(
-        d.lead.at_most, d.model.baselines["f1"] + thresholds.THRESHOLD_GAIN
-    ):
-        yield finding(
-            "better-threshold",
-            "note",
-            f"A threshold of {best.threshold!r} would raise {d.lead_name} to {decimal(f1)} on this data. "
-            "Confirm it on other data first.",
-        )
+    to_beat = max(d.lead.at_most, d.model.baselines["f1"] + thresholds.THRESHOLD_GAIN)
+    if reaches(f1 - d.lead.or_zero, thresholds.THRESHOLD_GAIN) and f1 > to_beat:
+        yield found("better-threshold", "note", threshold=best.threshold, f1=f1)
 
 
 RULES: list[Rule] = [direction, contradictions, calibration, coverage, better_threshold]

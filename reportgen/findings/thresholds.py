@@ -16,6 +16,10 @@ WANTED_MARGIN = 0.10
 # Renaming the predicted classes must gain this much accuracy for the labels to look mixed up.
 MISMATCH_GAIN = 0.30
 RARE_CLASS = 0.10
+# A step from accuracy to F1 that is smaller than this is not worth naming classes for.
+NOTABLE_STEP = 0.005
+# Classes are of similar size up to this ratio.
+SIMILAR_SIZES = 1.5
 # Labels are sparse when more than this share of them is absent.
 SPARSE_LABELS = 0.75
 FEW_CLUSTERS = 20

@@ -8,11 +8,14 @@ from typing import Any
 from nbformat import v4
 
 from reportgen.document.blocks import Block, Document, Figure, Heatmap, Paragraph, Section
+from reportgen.findings.diagnosis import Diagnosis
 from reportgen.render.images import Image
 from reportgen.render.markdown import MarkdownWriter
 from reportgen.render.notebook_code import MOST_GROUPS, Checks, CodeCell, drawing_cell, literal
 from reportgen.results import Results
-from reportgen.text import listing, plain
+from reportgen.text import plain
+from reportgen.wording.findings import sentences_for
+from reportgen.wording.sentences import Sentences
 
 
 class _Cells:
@@ -60,30 +63,20 @@ class _Cells:
                 self.picture(picture)
 
 
-def _scope_of_check(results: Results) -> list[Block]:
+def _scope_of_check(results: Results, say: Sentences) -> Section:
     model = results.audited
-    unchecked = {
-        "the intervals": results.sampling is not None,
-        "the figures that use scores (their curves are redrawn from thinned points)": model.scores is not None,
-        "the weighted kappas": "kappa_linear" in model.metrics,
-        "the gaps and impact ratios of groups": bool(model.groups),
-        f"groups after the first {MOST_GROUPS}": len(model.groups) > MOST_GROUPS,
-        "the paired tests": bool(results.comparisons),
+    limits = {
+        say.intervals(): results.sampling is not None,
+        say.scores(): model.scores is not None,
+        say.kappas(): "kappa_linear" in model.metrics,
+        say.gaps(): bool(model.groups),
+        say.later_groups(MOST_GROUPS): len(model.groups) > MOST_GROUPS,
+        say.paired_tests(): bool(results.comparisons),
     }
-    limits = listing((what for what, applies in unchecked.items() if applies), most=len(unchecked))
-    text = (
-        "Run All recomputes the metrics from the counts below, and stops if one differs from the reported figure. "
-        "It needs NumPy, pandas and Matplotlib, and neither reportgen nor the input. "
-        "Until then, the outputs are those that reportgen stored."
-    )
-    return [
-        Paragraph(text),
-        *(
-            [Paragraph(f"It does not recompute {limits}. For those, run reportgen verify with the input.")]
-            if limits
-            else []
-        ),
-    ]
+    blocks: list[Block] = [Paragraph(say.introduction())]
+    if unchecked := [what for what, applies in limits.items() if applies]:
+        blocks.append(Paragraph(say.limits(unchecked)))
+    return Section("check", say.title(), blocks)
 
 
 def render_notebook(document: Document, results: Results, house: Path | None = None) -> Any:
@@ -91,7 +84,7 @@ def render_notebook(document: Document, results: Results, house: Path | None = N
     cells.text(cells.writer.fill("report.md.j2", document=document, sections=[]))
     for section in document.sections:
         cells.section(section)
-    cells.section(Section("check", "Check the arithmetic", _scope_of_check(results)))
+    cells.section(_scope_of_check(results, sentences_for(Diagnosis(results), house).of("notebook")))
     for cell in Checks(results).cells():
         cells.code(cell)
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}

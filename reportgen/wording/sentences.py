@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import jinja2
 
-from reportgen.errors import InputError, suggestion
+from reportgen.errors import InputError
 from reportgen.files import read_text
 from reportgen.house import BUILT_IN, WORDING
 from reportgen.said import Said
-from reportgen.wording.filters import FILTERS
+from reportgen.wording.filters import FILTERS, printed
 
 # Every other file may call the macros of this one.
 SHARED = "phrases"
@@ -20,8 +20,9 @@ _MACRO = re.compile(
     r"\{#.*?#\}|\{%-?\s*macro\s+(?P<name>\w+)\s*\((?P<facts>[^)]*)\)\s*-?%\}(?P<body>.*?)\{%-?\s*endmacro\s*-?%\}",
     re.DOTALL,
 )
-_JINJA = jinja2.Environment(undefined=jinja2.StrictUndefined, optimized=False)
-_JINJA.filters.update(FILTERS)
+_FAULTS = (jinja2.TemplateError, ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
+JINJA = jinja2.Environment(undefined=jinja2.StrictUndefined, finalize=printed, optimized=False)
+JINJA.filters.update(FILTERS)
 
 
 class Macro(NamedTuple):
@@ -42,22 +43,27 @@ def built_in_macros(file: str) -> dict[str, Macro]:
     return macros_in((BUILT_IN / WORDING / f"{file}.j2").read_text(encoding="utf-8"))
 
 
+def house_macros(path: Path) -> dict[str, Macro]:
+    """Read anew each time, since a house style may be edited between reports."""
+    return macros_in(read_text(path)) if path.is_file() else {}
+
+
 @lru_cache(maxsize=2000)
 def _compiled(body: str) -> Callable[[Mapping[str, Any]], str]:
-    return _JINJA.from_string(body).render if "{" in body else lambda _: body
+    return JINJA.from_string(body).render if "{" in body else lambda _: body
 
 
 class Sentences:
     """One file's macros, as methods: `say.title()`. `common` holds the facts that all of them may use."""
 
     def __init__(self, file: str, house: Path | None = None, common: Mapping[str, Any] | None = None) -> None:
-        self._file, self._house, self._common = file, house, common or {}
-        self._reworded = _house_bodies(house, file) if house else {}
+        self._file, self.house, self._common = file, house, common or {}
+        self._reworded = house_macros(house / WORDING / f"{file}.j2") if house else {}
         shared = self._common if file == SHARED else self.of(SHARED)._names
         self._names: dict[str, Any] = {**shared, **{name: partial(self._fill, name) for name in built_in_macros(file)}}
 
     def of(self, file: str) -> "Sentences":
-        return Sentences(file, self._house, self._common)
+        return Sentences(file, self.house, self._common)
 
     def __getattr__(self, name: str) -> Callable[..., str]:
         if name.startswith("_") or name not in self._names:
@@ -73,18 +79,10 @@ class Sentences:
             raise TypeError(f"{name} in {WORDING}/{self._file}.j2 takes {facts}")
         values = self._names | dict(zip(facts, given, strict=False)) | named
         try:
-            text = _compiled(self._reworded.get(name, body))(values)
-        except (jinja2.TemplateError, TypeError, AttributeError, ArithmeticError, RecursionError) as error:
-            if name not in self._reworded:
+            text = _compiled(self._reworded[name].body if name in self._reworded else body)(values)
+        except _FAULTS as error:
+            if name not in self._reworded or isinstance(error, InputError):
                 raise
-            raise InputError(f"The macro {name} in {self._house}/{WORDING}/{self._file}.j2 fails: {error}.") from None
+            raise InputError(f"The macro {name} in {self.house}/{WORDING}/{self._file}.j2 fails: {error}.") from None
         # Line breaks only lay out the template. Users' text has none: see `text.printable`.
         return " ".join(filter(None, map(str.strip, text.split("\n"))))
-
-
-def _house_bodies(house: Path, file: str) -> dict[str, str]:
-    path, known = house / WORDING / f"{file}.j2", built_in_macros(file)
-    macros = macros_in(read_text(path)) if path.is_file() else {}
-    for name in macros.keys() - known.keys():
-        raise InputError(f"{path} has a macro {name!r}, which reportgen does not use.{suggestion(name, known)}")
-    return {name: macro.body for name, macro in macros.items() if macro.body != known[name].body}
