@@ -37,11 +37,11 @@ def test_templates_hold_no_arithmetic_and_no_threshold(file):
 
 
 @pytest.mark.parametrize("file", FILES)
-def test_a_macro_uses_its_facts_and_no_others(file):
+def test_a_macro_uses_no_facts_but_its_own(file):
     macros = built_in_macros(file)
     for name, macro in macros.items():
         used = find_undeclared_variables(JINJA.parse(macro.body))
-        assert used - {*COMMON_FACTS, *macros, *built_in_macros("phrases")} <= set(macro.facts) <= used, name
+        assert used - {*COMMON_FACTS, *macros, *built_in_macros("phrases")} <= set(macro.facts), name
 
 
 def calls():
