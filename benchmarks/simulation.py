@@ -7,15 +7,15 @@ import numpy as np
 
 from benchmarks.populations import Population
 from reportgen.metrics import catalog
-from reportgen.metrics.cells import collapse
 from reportgen.metrics.comparison import compare
-from reportgen.metrics.groups import group_results, split
-from reportgen.metrics.model import ModelMetrics
-from reportgen.metrics.ordinal import ordinal_kappas
+from reportgen.metrics.groups import group_plan, measure_groups, split
+from reportgen.metrics.measure import Plan, measure_all
+from reportgen.metrics.model import full_plan
+from reportgen.metrics.sample import Sample
 from reportgen.options import Options
 from reportgen.pipeline import analyse
 from reportgen.predictions import Predictions
-from reportgen.results import Source
+from reportgen.results import Estimate, Source
 
 LEVEL = 0.95
 # A width is judged where the metric rests on this many expected errors and successes.
@@ -36,39 +36,42 @@ class Outcome:
 
 def figures(predictions: Predictions, population: Population, level: float | None) -> Figures:
     """Value and limits of every interval, taking the largest and the smallest class to stand for all."""
-    cells, options = collapse(predictions), Options(min_group=1)
-    watched = [0, population.classes - 1]
-    models = [ModelMetrics(predictions, cells, index, options, level) for index in range(len(cells.models))]
-    counts, scores, found = models[0].counts, models[0].scores, {}
-    if len(models) > 1:
-        comparison = compare(*models, [], 1, 1)
+    cells, options = predictions.cells, Options(min_group=1, ordinal=population.ordinal)
+    watched, found = [0, population.classes - 1], {}
+    plan = full_plan(predictions, 0, options, level, [])
+
+    def measured(metrics, model=0):
+        return measure_all(predictions, Plan(model, [catalog.F1, *metrics], options, level, watched))
+
+    if len(cells.models) > 1:
+        comparison = compare(*(measured(catalog.SCORE_METRICS, model) for model in (0, 1)), [], 1)
         estimates = {f"difference in {name}": value for name, value in comparison.metrics.items()}
         estimates |= {f"difference in class f1 #{label}": comparison.classes[label].difference for label in watched}
     elif population.groups:
-        groups, gaps = group_results(split(cells), 0, level, options.min_group, [])
+        groups, gaps = measure_groups(cells, split(cells, 1, ()), group_plan(cells, plan, []))
         estimates = {f"gap in {gap.id}": gap.difference for gap in gaps}
         if groups[0].by["group"] == "0":
             estimates["impact_ratio"] = groups[0].metrics["impact_ratio"]
-    elif scores:
-        estimates = dict(scores.overall)
+    elif predictions.models[0].scores:
+        scores = measured([metric for metric in plan.metrics if metric.needs_scores]).scores
+        estimates = dict(scores.metrics)
         if population.classes > 2:
-            estimates |= {
-                f"class {name} #{label}": value
-                for label in watched
-                for name, value in scores.by_class[str(label)].items()
-            }
+            estimates |= _of_classes({label: scores.by_class[str(label)] for label in watched})
     elif population.ordinal:
-        estimates = ordinal_kappas(counts.sample, level)
+        kappas = catalog.ORDINAL_KAPPAS.values()
+        metrics = measured(kappas).metrics
+        estimates = {kappa.id: metrics[kappa.id] for kappa in kappas}
     else:
-        estimates = counts.overall(catalog.overall_metrics((), population.multilabel, False))
-        metrics = catalog.class_metrics()
-        per_class = counts.class_figures(metrics)
-        found = {
-            f"class {m.id} #{label}": tuple(per_class[label, i]) for label in watched for i, m in enumerate(metrics)
-        }
+        whole = measure_all(predictions, plan)
+        estimates = {metric.id: whole.metrics[metric.id] for metric in plan.metrics if metric.is_overall_count}
+        estimates |= _of_classes({label: whole.classes[str(label)].metrics for label in watched})
         if level and _can_bootstrap(population):
             found["bootstrap macro_f1"] = (estimates["macro_f1"].value, *_bootstrap(cells))
     return found | {name: tuple(np.array([e.value, e.low, e.high], float)) for name, e in estimates.items()}
+
+
+def _of_classes(by_class: dict[int, dict[str, Estimate]]) -> dict[str, Estimate]:
+    return {f"class {name} #{label}": value for label, own in by_class.items() for name, value in own.items()}
 
 
 def _can_bootstrap(population: Population) -> bool:
@@ -134,11 +137,7 @@ def simulate(population: Population, samples: int) -> list[Outcome]:
     truth = figures(everyone, population, None)
     truth = figures(replace(everyone, models=everyone.models[:1]), replace(population, groups=0), None) | truth
     truth["bootstrap macro_f1"] = truth.get("macro_f1", (np.nan,) * 3)
-    expected = (
-        ModelMetrics(cells := collapse(everyone), cells, 0, Options(), None).counts.sample.row_counts
-        * population.rows
-        / everyone.n
-    )
+    expected = Sample(everyone.cells, 0).row_counts * population.rows / everyone.n
     random, seen = np.random.default_rng(population.seed + 1), defaultdict(list)
     for _ in range(samples):
         for name, three in figures(population.draw(random), population, LEVEL).items():

@@ -45,6 +45,12 @@ def add_up(index: Ints, values: Floats | None, length: int = 0) -> Floats:
     return np.bincount(index, values, length).astype(float, copy=False)
 
 
+def positions(codes: Ints) -> dict[int, Ints]:
+    """Where each code occurs, in the order of the codes."""
+    runs = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+    return {code: run for code, run in enumerate(runs) if len(run)}
+
+
 def look_up(table: Sequence[int] | Ints, codes: Ints) -> Ints:
     """`table[codes]`, in a small integer type."""
     small = np.array(table, np.int16 if np.max(table) < 1 << 15 else np.int32)

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal
 
-from reportgen.arrays import Bools, Floats, Ints, expand_runs
+from reportgen.arrays import Bools, Floats, Ints, add_up, distinct, expand_runs
 
 NO_PREDICTION = -1
+Subset = Ints | Bools | slice
+EVERY_ROW = slice(None)
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,7 @@ class Predictions:
 
     `truth` and `predicted` index `labels`, or `sets` in a multi-label task. `weight` and `weight_squares`
     are sums over an entry's rows. `invalid` counts, for each model, the rows whose prediction was free text.
+    `merged` marks `cells`, and any part of them.
     """
 
     labels: list[str]
@@ -80,6 +84,7 @@ class Predictions:
     groups: dict[str, Grouping] = field(default_factory=dict)
     original_labels: list[str] | None = None
     invalid: tuple[int, ...] = ()
+    merged: bool = False
 
     @property
     def mass(self) -> Floats | None:
@@ -90,7 +95,33 @@ class Predictions:
     def n(self) -> int:
         return len(self.truth) if self.count is None else round(self.count.sum())
 
-    def take(self, rows: Ints | Bools | slice) -> Predictions:
+    @property
+    def positive_label(self) -> str | None:
+        return None if self.positive is None else self.labels[self.positive]
+
+    @property
+    def cells(self) -> Predictions:
+        """One entry for each distinct combination of truth, predictions, groups and cluster. Scores are dropped.
+
+        From here on, no cost depends on the number of rows.
+        """
+        return self if self.merged else self._cells
+
+    @cached_property
+    def _cells(self) -> Predictions:
+        labelled = replace(self, models=[Model(model.name, model.predicted) for model in self.models])
+        keys = [self.truth, *(model.predicted for model in self.models)]
+        keys += [group.codes for group in self.groups.values()]
+        example, cell = distinct(keys if self.cluster is None else [self.cluster, *keys])
+        cells = replace(labelled.take(example), count=add_up(cell, self.count, len(example)), merged=True)
+        if self.weight is None:
+            return cells
+        return replace(cells, weight=add_up(cell, self.weight), weight_squares=add_up(cell, self.weight_squares))
+
+    def take(self, rows: Subset) -> Predictions:
+        if rows is EVERY_ROW:
+            return self
+
         def pick(array: Any) -> Any:
             return None if array is None else array[rows]
 

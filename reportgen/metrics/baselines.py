@@ -1,41 +1,34 @@
-"""What a model with no skill would score on the same truth."""
+"""What a model with no skill would score on the same truth. A share is that of the rows that truly have a class."""
+
+from typing import Any
 
 import numpy as np
 
-from reportgen.arrays import add_up
-from reportgen.metrics.sample import FALSE_ALARM, HIT, MISS, Sample
+from reportgen.arrays import Floats, add_up
+from reportgen.predictions import Predictions
 
 
-def count_baselines(sample: Sample) -> dict[str, float]:
-    share = (sample.counts[HIT] + sample.counts[MISS]) / sample.total
-    always_f1 = 2 * share / (1 + share)
-    if sample.multilabel:
-        return {
-            "accuracy": add_up(sample.cells.truth, sample.mass).max() / sample.total,
-            "hamming_loss": np.minimum(share, 1 - share).mean(),
-            "micro_f1": 2 * share.mean() / (1 + share.mean()),
-            "macro_f1": always_f1.mean(),
-        }
-    baselines = {
-        "accuracy": share.max(),
-        "balanced_accuracy": 1 / np.count_nonzero(share),
-        "macro_f1": 1 / np.count_nonzero(share),
-        "kappa": 0.0,
-        "mcc": 0.0,
+def class_baselines(cells: Predictions, shares: Floats) -> dict[str, float]:
+    by_chance = 1 / np.count_nonzero(shares)
+    return {"accuracy": shares.max(), "balanced_accuracy": by_chance, "macro_f1": by_chance, "kappa": 0.0, "mcc": 0.0}
+
+
+def label_set_baselines(cells: Predictions, shares: Floats) -> dict[str, float]:
+    assert cells.mass is not None
+    return {
+        "accuracy": add_up(cells.truth, cells.mass).max() / cells.mass.sum(),
+        "hamming_loss": np.minimum(shares, 1 - shares).mean(),
+        "micro_f1": _f1_of_always(shares.mean()),
+        "macro_f1": _f1_of_always(shares).mean(),
     }
-    if (positive := sample.cells.positive) is not None:
-        flagged = (sample.counts[HIT, positive] + sample.counts[FALSE_ALARM, positive]) / sample.total
-        baselines |= {"f1": always_f1[positive], "precision": share[positive], "recall": flagged}
-    return baselines
 
 
-def lead_metric(sample: Sample) -> str:
-    """The F1 to judge a model by. It depends on the truth alone, so no result can steer the choice."""
-    support = sample.counts[HIT] + sample.counts[MISS]
-    positive = sample.cells.positive
-    if positive is None or sample.multilabel or sample.classes != 2:
-        return "macro_f1"
-    return lead_for_share(support[positive] / sample.total)
+def positive_baselines(share: float, flagged_share: float) -> dict[str, float]:
+    return {"f1": _f1_of_always(share), "precision": share, "recall": flagged_share}
+
+
+def _f1_of_always(share: Any) -> Any:
+    return 2 * share / (1 + share)
 
 
 def lead_for_share(positive_share: float) -> str:

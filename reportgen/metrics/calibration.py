@@ -1,8 +1,12 @@
 """Whether stated probabilities come true: the reliability bins and the expected calibration error."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
 import numpy as np
 
-from reportgen.arrays import Bools, Floats, add_up
+from reportgen.arrays import Bools, Floats, Ints, add_up
 from reportgen.metrics.catalog import ECE
 from reportgen.metrics.estimates import estimate
 from reportgen.metrics.proportions import binomial_limits, normal_quantile, small_sample_factor
@@ -11,43 +15,28 @@ from reportgen.predictions import Predictions
 from reportgen.results import CalibrationBin, Estimate
 
 
+class Claims(NamedTuple):
+    """A probability that was stated for each of the rows, and whether it came true."""
+
+    rows: Predictions
+    stated: Floats
+    happened: Bools
+
+
+@dataclass(frozen=True)
 class Calibration:
-    """Running totals over bins of equal width, each closed on the right."""
+    """Totals for each bin. Of two rows of totals, the second is for the claims that came true."""
 
-    def __init__(self, bins: int, units: Units | None = None) -> None:
-        """`units` is needed where one unit holds several decisions: a cluster's rows, or a row's labels."""
-        self.bins, self.units = bins, units
-        # Rows are for the outcomes that did not and did happen.
-        self.weight, self.stated, self.weight_squares = (np.zeros((2, bins)) for _ in range(3))
-        self.variance = np.zeros(bins)
-        self.residuals = np.zeros((len(units.size) if units else 0, bins))
-
-    def add(self, rows: Predictions, stated: Floats, happened: Bools) -> None:
-        """With `units`, each call must hold every row."""
-        place = np.maximum((stated * self.bins - 1e-12).astype(np.intp), 0)
-        key = place + self.bins * happened
-        squares = rows.mass if rows.weight_squares is None else rows.weight_squares
-
-        def by_outcome(values: Floats | None, weights: Floats | None) -> Floats:
-            weighted = weights if values is None else values if weights is None else values * weights
-            return add_up(key, weighted, 2 * self.bins).reshape(2, self.bins)
-
-        weight, first = by_outcome(None, rows.mass), by_outcome(stated, rows.mass)
-        self.weight += weight
-        self.stated += first
-        if rows.weight is not None:
-            weight, first = by_outcome(None, squares), by_outcome(stated, squares)
-        second = by_outcome(stated * stated, squares).sum(axis=0)
-        self.weight_squares += weight
-        # The larger of the noise that the model's own claims imply and the noise that was seen.
-        self.variance += np.maximum(first.sum(axis=0) - second, second - 2 * first[1] + weight[1])
-        if self.units:
-            unit = np.arange(len(place)) if self.units.unit is None else self.units.unit
-            np.add.at(self.residuals.reshape(-1), unit * self.bins + place, (happened - stated) * self.units.share)
+    weight: Floats
+    stated: Floats
+    weight_squares: Floats
+    variance: Floats
+    units: Units | None
+    residuals: Floats
 
     @property
     def _unit_variance(self) -> Floats:
-        return self.units.repeat @ self.residuals**2 if self.units else np.zeros(self.bins)
+        return self.units.repeat @ self.residuals**2 if self.units else np.zeros_like(self.variance)
 
     @property
     def sum_of_gaps(self) -> float:
@@ -78,3 +67,35 @@ class Calibration:
             CalibrationBin(float(size), float(stated / size), estimate(ECE, happened / size, *limits))
             for size, stated, happened, *limits in columns
         ]
+
+
+def calibrate(claims: Iterable[Claims], bins: int, units: Units | None) -> Calibration:
+    """Bins have equal width, and are closed on the right.
+
+    `units` is needed where one unit holds several claims: a cluster's rows, or a row's labels. Each of the
+    `claims` must then be of every row.
+    """
+    weights, stated_totals, weight_squares = np.zeros((3, 2, bins))
+    variance, residuals = np.zeros(bins), np.zeros((len(units.size) if units else 0, bins))
+    for rows, stated, happened in claims:
+        place = np.maximum((stated * bins - 1e-12).astype(np.intp), 0)
+        key = place + bins * happened
+        squares = rows.mass if rows.weight_squares is None else rows.weight_squares
+        weight, first = _by_outcome(key, None, rows.mass, bins), _by_outcome(key, stated, rows.mass, bins)
+        weights += weight
+        stated_totals += first
+        if rows.weight is not None:
+            weight, first = _by_outcome(key, None, squares, bins), _by_outcome(key, stated, squares, bins)
+        second = _by_outcome(key, stated * stated, squares, bins).sum(axis=0)
+        weight_squares += weight
+        # The larger of the noise that the model's own claims imply and the noise that was seen.
+        variance += np.maximum(first.sum(axis=0) - second, second - 2 * first[1] + weight[1])
+        if units:
+            unit = np.arange(len(place)) if units.unit is None else units.unit
+            np.add.at(residuals.reshape(-1), unit * bins + place, (happened - stated) * units.share)
+    return Calibration(weights, stated_totals, weight_squares, variance, units, residuals)
+
+
+def _by_outcome(key: Ints, values: Floats | None, weights: Floats | None, bins: int) -> Floats:
+    weighted = weights if values is None else values if weights is None else values * weights
+    return add_up(key, weighted, 2 * bins).reshape(2, bins)

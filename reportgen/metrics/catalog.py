@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cache
-from typing import Literal
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Any, Literal
 
 from reportgen.metrics.expression import Expression, Mean, Number, Root, Square, Symbol, Total, map_parts
 
@@ -48,6 +48,14 @@ class Metric:
     average: str | None = None
 
     @property
+    def needs_scores(self) -> bool:
+        return self.interval in ("ranking", "probability", "top k")
+
+    @property
+    def is_overall_count(self) -> bool:
+        return not self.needs_scores and self.interval not in ("class share", "ordinal", "ratio of groups")
+
+    @property
     def symbol(self) -> Symbol:
         name, subscript = self.printed or (self.name, "")
         return Symbol(self.id.replace(".", "_"), name, subscript, self.formula)
@@ -70,11 +78,12 @@ _NEVER_PREDICTED = "this class is never predicted"
 _ALWAYS_PREDICTED = "this class is predicted for every row"
 
 
-def _rate(
-    name: str, meaning: str, formula: Expression, undefined: str, good: bool = True, interval: Interval = "class share"
-) -> Metric:
-    return Metric(name.lower().replace(" ", "_"), name, meaning, formula, undefined, True, good, interval=interval)
+def _share(name: str, meaning: str, formula: Expression, undefined: str = Metric.undefined, **traits: Any) -> Metric:
+    return Metric(name.lower().replace(" ", "_"), name, meaning, formula, undefined, percent=True, **traits)
 
+
+_rate = partial(_share, interval="class share")
+_error_rate = partial(_rate, higher_is_better=False)
 
 PRECISION = _rate("precision", "share of its predictions that are right", TP / (TP + FP), _NEVER_PREDICTED)
 RECALL = _rate("recall", "share of its true cases that are found", TP / (TP + FN), _NEVER_TRUE)
@@ -84,21 +93,16 @@ OTHER_RATES = (
         "NPV", "negative predictive value, the share of all-clears that are right", TN / (TN + FN), _ALWAYS_PREDICTED
     ),
 )
+FALSE_POSITIVE_RATE = _error_rate(
+    "false positive rate", "share of other cases wrongly flagged", FP / (FP + TN), _ALWAYS_TRUE
+)
 ERROR_RATES = (
-    _rate("false positive rate", "share of other cases wrongly flagged", FP / (FP + TN), _ALWAYS_TRUE, False),
-    _rate("false negative rate", "share of its true cases that are missed", FN / (FN + TP), _NEVER_TRUE, False),
-    _rate(
-        "false discovery rate",
-        "share of its predictions that are wrong",
-        FP / (FP + TP),
-        _NEVER_PREDICTED,
-        False,
-    ),
-    _rate("false omission rate", "share of all-clears that are wrong", FN / (FN + TN), _ALWAYS_PREDICTED, False),
+    FALSE_POSITIVE_RATE,
+    _error_rate("false negative rate", "share of its true cases that are missed", FN / (FN + TP), _NEVER_TRUE),
+    _error_rate("false discovery rate", "share of its predictions that are wrong", FP / (FP + TP), _NEVER_PREDICTED),
+    _error_rate("false omission rate", "share of all-clears that are wrong", FN / (FN + TN), _ALWAYS_PREDICTED),
 )
-SELECTION_RATE = _rate(
-    "selection rate", "share of rows given this class", (TP + FP) / (TP + FP + FN + TN), "there are no rows"
-)
+SELECTION_RATE = _rate("selection rate", "share of rows given this class", (TP + FP) / (TP + FP + FN + TN))
 
 
 def f_beta(beta: float) -> Metric:
@@ -168,37 +172,30 @@ def average(kind: str, base: Metric) -> Metric:
     )
 
 
-ACCURACY = Metric(
-    "accuracy", "accuracy", "share of rows that are right", Total(TP) / N, percent=True, interval="right rows"
-)
-ERROR_RATE = _rate(
-    "error rate", "share of rows that are wrong", Total(FN) / N, "there are no rows", False, "wrong rows"
-)
-BALANCED_ACCURACY = Metric(
-    "balanced_accuracy",
-    "balanced accuracy",
-    "mean recall of the true classes",
-    Mean(RECALL.symbol, skip_undefined=True),
-    percent=True,
+def averages(betas: Iterable[float] = ()) -> list[Metric]:
+    bases = averaged_metrics(betas)
+    return [average(kind, base) for kind in AVERAGES for base in bases]
+
+
+ACCURACY = _share("accuracy", "share of rows that are right", Total(TP) / N, interval="right rows")
+ERROR_RATE = _error_rate("error rate", "share of rows that are wrong", Total(FN) / N, interval="wrong rows")
+BALANCED_ACCURACY = _share(
+    "balanced accuracy", "mean recall of the true classes", Mean(RECALL.symbol, skip_undefined=True)
 )
 MACRO_F1 = average("macro", F1)
 
 _CHANCE_PAIRS = Total(SUPPORT * PREDICTED)
-OBSERVED_AGREEMENT = Metric(
-    "observed_agreement",
+OBSERVED_AGREEMENT = _share(
     "observed agreement",
     "share of rows where prediction and truth agree",
-    ACCURACY.formula,
-    percent=True,
+    ACCURACY.expression,
     printed=("p", "o"),
     interval="right rows",
 )
-CHANCE_AGREEMENT = Metric(
-    "chance_agreement",
+CHANCE_AGREEMENT = _share(
     "chance agreement",
     "agreement expected if the same predictions were dealt out at random",
     _CHANCE_PAIRS / Square(N),
-    percent=True,
     printed=("p", "e"),
 )
 KAPPA = Metric(
@@ -235,87 +232,68 @@ def mcc(unanswered: bool) -> Metric:
     return Metric("mcc", "MCC", "correlation of predictions with the truth", formula, undefined, range=(-1.0, 1.0))
 
 
+# The longer formula is right with or without missing predictions.
+MCC = mcc(True)
+SINGLE_LABEL_METRICS = (ACCURACY, ERROR_RATE, BALANCED_ACCURACY, OBSERVED_AGREEMENT, CHANCE_AGREEMENT, KAPPA, MCC)
+
 EXACT_ROWS = Symbol("exact_rows", "exact rows")
 ROW_F1_SUM = Symbol("row_f1_sum", "sum of row F1")
 LABEL_COUNT = Symbol("K", "K")
-EXACT_MATCH = Metric(
-    "accuracy",
-    "exact match",
-    "share of rows with every label right",
-    EXACT_ROWS / N,
-    percent=True,
-    interval="right rows",
+EXACT_MATCH = replace(
+    ACCURACY, name="exact match", meaning="share of rows with every label right", formula=EXACT_ROWS / N
 )
-HAMMING_LOSS = _rate(
+HAMMING_LOSS = _error_rate(
     "Hamming loss",
     "share of yes-or-no decisions that are wrong",
     (Total(FP) + Total(FN)) / (N * LABEL_COUNT),
-    "there are no rows",
-    False,
-    "wrong decisions",
+    interval="wrong decisions",
 )
 SAMPLES_F1 = Metric("samples_f1", "samples F1", "mean F1 of the rows' label sets", ROW_F1_SUM / N, interval="row F1")
-
-
-def overall_metrics(betas: Iterable[float], multilabel: bool, unanswered: bool) -> list[Metric]:
-    averages = [average(kind, base) for kind in AVERAGES for base in averaged_metrics(betas)]
-    if multilabel:
-        return [EXACT_MATCH, HAMMING_LOSS, SAMPLES_F1, *averages]
-    agreement = [OBSERVED_AGREEMENT, CHANCE_AGREEMENT, KAPPA, mcc(unanswered)]
-    return [ACCURACY, ERROR_RATE, BALANCED_ACCURACY, *agreement, *averages]
+LABEL_SET_METRICS = (EXACT_MATCH, HAMMING_LOSS, SAMPLES_F1)
 
 
 def _sum(key: str) -> Symbol:
     return Symbol(key, key.replace("_", " "))
 
 
-_ONE_SIDED = "it needs rows both with and without the class"
+_of_ranking = partial(Metric, undefined="it needs rows both with and without the class", interval="ranking")
+_of_probabilities = partial(Metric, higher_is_better=False, interval="probability")
 _SCORED = Symbol("scored", "cases")
-ROC_AUC = Metric(
+ROC_AUC = _of_ranking(
     "roc_auc",
     "ROC AUC",
     "chance that a true case scores above another case",
     (_sum("pairs_in_order") + _sum("tied_pairs") / Number(2)) / (_sum("positives") * _sum("negatives")),
-    _ONE_SIDED,
-    interval="ranking",
 )
-AVERAGE_PRECISION = Metric(
+AVERAGE_PRECISION = _of_ranking(
     "average_precision",
     "average precision",
     "mean precision at the score of each true case",
     _sum("sum_of_precisions") / _sum("positives"),
-    _ONE_SIDED,
     printed=("AP", ""),
-    interval="ranking",
 )
 # Probabilities are clipped at float64's epsilon, as in scikit-learn.
-LOG_LOSS = Metric(
+LOG_LOSS = _of_probabilities(
     "log_loss",
     "log loss",
     "mean of −ln(probability given to the truth)",
     _sum("sum_of_losses") / _SCORED,
-    higher_is_better=False,
     range=(0.0, 36.05),
-    interval="probability",
 )
-BRIER = Metric(
+BRIER = _of_probabilities(
     "brier",
     "Brier score",
     "mean squared error of the probabilities",
     _sum("sum_of_squared_errors") / _SCORED,
-    higher_is_better=False,
     range=(0.0, 2.0),
-    interval="probability",
 )
-ECE = Metric(
+ECE = _of_probabilities(
     "ece",
     "calibration error (ECE)",
     "mean gap between stated and observed probability",
     _sum("sum_of_bin_gaps") / _SCORED,
     percent=True,
-    higher_is_better=False,
     printed=("ECE", ""),
-    interval="probability",
 )
 SCORE_METRICS = (ROC_AUC, AVERAGE_PRECISION, LOG_LOSS, BRIER, ECE)
 IMPACT_RATIO = Metric(
@@ -348,8 +326,9 @@ def top_k_accuracy(k: int) -> Metric:
 _FIXED = {
     metric.id: metric
     for metric in (
-        *overall_metrics((), multilabel=True, unanswered=False),
-        *overall_metrics((), multilabel=False, unanswered=False),
+        *LABEL_SET_METRICS,
+        *SINGLE_LABEL_METRICS,
+        *averages(),
         *class_metrics(),
         *SCORE_METRICS,
         *ORDINAL_KAPPAS.values(),

@@ -4,16 +4,15 @@ import numpy as np
 import scipy
 
 from reportgen.arrays import Floats, add_up, distinct
-from reportgen.metrics import catalog
-from reportgen.metrics.baselines import lead_metric
-from reportgen.metrics.catalog import F1
+from reportgen.metrics.baselines import lead_for_share
+from reportgen.metrics.catalog import F1, MACRO_F1
 from reportgen.metrics.estimates import estimate
 from reportgen.metrics.expression import Scope
-from reportgen.metrics.gaps import corrected
-from reportgen.metrics.groups import GroupCells, is_judged
 from reportgen.metrics.jackknife import Spread, mean_influence, shifted_classes
-from reportgen.metrics.model import ModelMetrics
+from reportgen.metrics.measure import Measurement
+from reportgen.metrics.proportions import corrected
 from reportgen.metrics.sample import OUTCOMES, Entries, Sample, Units, rows_right
+from reportgen.metrics.task import BINARY
 from reportgen.predictions import Predictions
 from reportgen.results import Change, Comparison, Estimate, Verdict
 
@@ -26,16 +25,11 @@ def mcnemar(fixed: int, broken: int) -> float:
     return 1.0 if fewer == more else min(2 * float(scipy.special.betainc(more, fewer + 1, 0.5)), 1.0)
 
 
-def compare(
-    a: ModelMetrics, b: ModelMetrics, partitions: list[list[GroupCells]], smallest_group: int, pairs: int
-) -> Comparison:
+def compare(a: Measurement, b: Measurement, groups: list[tuple[dict[str, str], Predictions]], pairs: int) -> Comparison:
     """`pairs` is the number of model pairs that are judged, which the verdict allows for."""
     first, second, level = a.counts.sample, b.counts.sample, b.counts.level
     cells = first.cells
-    overall = [catalog.find_metric("accuracy", first.multilabel), catalog.MACRO_F1]
-    if first.multilabel:
-        overall.append(catalog.average("micro", F1))
-    spreads = {m.id: (b.counts.influence(m) - a.counts.influence(m)).spread(first.units) for m in overall}
+    spreads = {m.id: (b.counts.influence(m) - a.counts.influence(m)).spread(first.units) for m in first.task.compared}
     by_class = _f1_differences(first, second)
     if cells.positive is not None:
         spreads[F1.id] = by_class.pick(cells.positive)
@@ -44,17 +38,16 @@ def compare(
             if metric in a.scores.influences:
                 spreads[metric.id] = (influence - a.scores.influences[metric]).spread(b.scores.scored.units)
 
-    judged_by = lead_metric(first)
+    judged_by = _lead_metric(first)
     verdict: Verdict = "cannot tell"
     if level is not None:
         low, high = spreads[judged_by].limits(corrected(level, pairs), DIFFERENCES)
         verdict = "better" if low > 0 else "worse" if high < 0 else verdict
     fixed, broken = (round(first.count[x.right & ~y.right].sum()) for x, y in ((second, first), (first, second)))
-    groups = [(by, rows) for partition in partitions for by, rows in partition if is_judged(by, rows, smallest_group)]
-    by_group = Spread.stack([_accuracy_difference(rows, a.index, b.index) for _, rows in groups])
+    by_group = Spread.stack([_accuracy_difference(rows, first.model, second.model) for _, rows in groups])
     return Comparison(
-        a=cells.models[a.index].name,
-        b=cells.models[b.index].name,
+        a=cells.models[first.model].name,
+        b=cells.models[second.model].name,
         mcnemar_p=mcnemar(fixed, broken),
         fixed=fixed,
         broken=broken,
@@ -70,6 +63,13 @@ def compare(
             for (by, _), judged in zip(groups, _judged(by_group, level, pairs * len(groups)), strict=True)
         ],
     )
+
+
+def _lead_metric(sample: Sample) -> str:
+    """The F1 to judge a model by. It depends on the truth alone, so no result can steer the choice."""
+    if sample.task is not BINARY or sample.cells.positive is None:
+        return MACRO_F1.id
+    return lead_for_share(sample.class_shares[sample.cells.positive])
 
 
 def _judged(spread: Spread, level: float | None, comparisons: int) -> list[tuple[Estimate, bool]]:

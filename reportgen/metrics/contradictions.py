@@ -11,10 +11,10 @@ from reportgen.predictions import NO_PREDICTION
 def contradictions(scored: ScoredRows) -> int:
     """How many predicted labels no rule based on the scores would give."""
     rows, scores = scored.rows, scored.scores
-    if scores.kind == "confidence":
+    if scored.shape == "confidence":
         return 0
     answered = scored.predicted != NO_PREDICTION
-    if scored.one_of_many:
+    if scored.shape == "one of many":
         beaten = answered & (scored.score_of(scored.predicted) < scored.top_score)
         return round(np.sum(beaten if rows.count is None else rows.count[beaten]))
     keep = slice(None) if answered.all() else answered

@@ -21,7 +21,6 @@ class CountMetrics:
 
     def __init__(self, sample: Sample, level: float | None) -> None:
         self.sample, self.level = sample, level
-        self.whole = sample.cells.weight is None and bool((sample.mass % 1 == 0).all())
         self.jackknife = Jackknife(sample)
 
     @cached_property
@@ -41,27 +40,31 @@ class CountMetrics:
         units, heaviest = self.sample.units, self.sample.sizes.row[0].max()
         return unit_shares(units, units.totals(good), units.totals(~good), heaviest)
 
-    def class_figures(self, metrics: list[Metric]) -> Floats:
+    def _class_figures(self, metrics: list[Metric]) -> Floats:
         """Value, lower and upper limit, by class and metric. NaN stands for none."""
+        if not metrics:
+            return np.empty((self.sample.classes, 0, 3))
         values = np.array([self.sample.scope.evaluate(metric.symbol) for metric in metrics])
         low = high = np.full_like(values, np.nan)
         if self.level is not None:
             low, high = self.moments.shares(metrics).limits(self.level)
         return np.array([values, low, high]).T
 
-    def classes(self, metrics: list[Metric], always: list[int] | None = None) -> dict[str, ClassResult]:
-        """Every class or, given `always`, those classes and the ones that occur in this sample."""
+    def classes(self, metrics: list[Metric], listed: Sequence[int]) -> dict[str, ClassResult]:
+        """The `listed` classes, the positive one, and those that occur in this sample."""
         sample = self.sample
-        shown = sample.included | (always is None)
-        shown[always or []] = True
+        shown = sample.included.copy()
+        shown[list(listed)] = True
+        if sample.cells.positive is not None:
+            shown[sample.cells.positive] = True
         tp, fp, fn = sample.counts
         rows = sample.row_counts[HIT] + sample.row_counts[MISS]
         table = np.array([tp + fn, tp, fp, fn, sample.true_negatives]).T[shown]
         columns = zip(
             np.flatnonzero(shown),
-            as_counts(table, self.whole),
+            as_counts(table, sample.is_whole),
             as_counts(rows[shown], not (rows % 1).any()),
-            self.class_figures(metrics)[shown].tolist(),
+            self._class_figures(metrics)[shown].tolist(),
             strict=True,
         )
         return {
@@ -77,10 +80,7 @@ class CountMetrics:
             for label, (support, hits, alarms, misses, rest), true_rows, figures in columns
         }
 
-    def overall(self, metrics: Sequence[Metric]) -> dict[str, Estimate]:
-        return {metric.id: self._overall(metric) for metric in metrics}
-
-    def _overall(self, metric: Metric) -> Estimate:
+    def overall(self, metric: Metric) -> Estimate:
         sample, units = self.sample, self.sample.units
         value = float(sample.scope.evaluate(metric.expression))
         if self.level is None or np.isnan(value):
@@ -102,7 +102,8 @@ class CountMetrics:
     def _pooled_shares(self, metric: Metric) -> Shares:
         """Where each miss is another class's false alarm, a pooled share is accuracy under another name."""
         assert metric.base is not None
-        if not self.sample.multilabel and (metric.base is catalog.RECALL or not self.sample.unanswered):
+        all_answered = NO_PREDICTION not in self.sample.predicted
+        if self.sample.task.exclusive and (all_answered or metric.base is catalog.RECALL):
             return self.accuracy_shares
         return self.pooled_moments.shares([metric.base])
 
@@ -115,11 +116,11 @@ class CountMetrics:
 
     def confusion(self) -> list[Cell]:
         sample = self.sample
-        if sample.multilabel:
+        if not sample.task.exclusive:
             return []
         labels = sample.cells.labels
         example, cell = distinct([sample.cells.truth, sample.predicted])
-        counts = as_counts(add_up(cell, sample.mass), self.whole)
+        counts = as_counts(add_up(cell, sample.mass), sample.is_whole)
         pairs = zip(sample.cells.truth[example].tolist(), sample.predicted[example].tolist(), counts, strict=True)
         return [
             (labels[true], None if said == NO_PREDICTION else labels[said], count)

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from reportgen.metrics.cells import collapse
 from reportgen.metrics.comparison import compare
-from reportgen.metrics.groups import split
-from reportgen.metrics.model import ModelMetrics
+from reportgen.metrics.groups import group_plan, judged_groups, measure_groups, split
+from reportgen.metrics.measure import measure_all
+from reportgen.metrics.model import full_plan, model_result
 from reportgen.metrics.requirements import check, parse_rule
 from reportgen.metrics.sample import Units
+from reportgen.metrics.task import task_of
 from reportgen.predictions import Predictions
 from reportgen.results import Comparison, ModelResult, Requirement, Sampling, Settings, TaskId
 
@@ -31,24 +32,31 @@ def compute_figures(
     predictions: Predictions, settings: Settings, requirements: Sequence[str], is_sample: bool
 ) -> Figures:
     """Counts that are assumed, and are no sample, get no intervals."""
-    rules = [parse_rule(text) for text in dict.fromkeys(requirements)]
-    cells = collapse(predictions)
+    cells, task = predictions.cells, task_of(predictions)
+    rules = [parse_rule(text, task) for text in dict.fromkeys(requirements)]
     sampling = _sampling(cells, settings.level) if is_sample else None
     # One cluster shows nothing of how clusters vary.
     level = settings.level if sampling and sampling.clusters != 1 else None
-    partitions = split(cells, settings.smallest_named, {rule.group and rule.group.strip() for rule in rules})
-    asked = [rule.metric for rule in rules]
-    measured = [ModelMetrics(predictions, cells, index, settings, level, asked) for index in range(len(cells.models))]
-    models = [model.result(partitions, [rule.metric for rule in rules if rule.group]) for model in measured]
+    asked_of_groups = [rule.metric for rule in rules if rule.group]
+    # Cells are far fewer than rows, but have no scores.
+    grouped = predictions if any(metric.needs_scores for metric in asked_of_groups) else cells
+    partitions = split(grouped, settings.smallest_named, {rule.group and rule.group.strip() for rule in rules})
+    measured, models = [], []
+    for model in range(len(predictions.models)):
+        plan = full_plan(predictions, model, settings, level, [rule.metric for rule in rules])
+        measured.append(measure_all(predictions, plan))
+        groups, gaps = measure_groups(grouped, partitions, group_plan(grouped, plan, asked_of_groups))
+        models.append(model_result(measured[-1], groups, gaps))
     pairs = list(combinations(measured, 2))
+    judged = judged_groups(grouped, partitions, settings.min_group) if pairs else []
     aliases = dict(zip(cells.original_labels or cells.labels, cells.labels, strict=True))
     return Figures(
-        task="multilabel" if cells.sets is not None else "binary" if len(cells.labels) <= 2 else "multiclass",
+        task=task.id,
         n=cells.n,
         labels=cells.labels,
-        positive=None if cells.positive is None else cells.labels[cells.positive],
+        positive=cells.positive_label,
         models=models,
-        comparisons=[compare(a, b, partitions, settings.min_group, len(pairs)) for a, b in pairs],
+        comparisons=[compare(a, b, judged, len(pairs)) for a, b in pairs],
         requirements=[check(rule, models[-1], aliases) for rule in rules],
         sampling=sampling,
     )

@@ -149,7 +149,7 @@ class Jackknife:
         change = np.arange(len(labels))
         own, others = sample.sizes.unit
         size = np.concatenate([own[label], own[label], others[label]])
-        if not sample.multilabel and len(label) > 1:
+        if sample.task.exclusive and len(label) > 1:
             smallest, second = label[
                 np.lexsort([*sample.counts[:, label], (sample.counts.sum(axis=0) / own)[label]])[:2]
             ]

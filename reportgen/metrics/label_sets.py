@@ -12,15 +12,15 @@ MOST_SWAPS = 100
 MOST_PAIRS_IN_A_ROW = 100
 
 
-def overlaps(sample: Sample, whole: bool) -> list[Overlap]:
+def overlaps(sample: Sample) -> list[Overlap]:
     assert sample.cells.sets is not None
     traits = np.vstack([sample.per_row, sample.predicted != sample.cells.sets.no_prediction]).astype(np.intp)
     example, kind = distinct(list(traits))
-    rows = zip(traits.T[example].tolist(), as_counts(add_up(kind, sample.mass), whole), strict=True)
+    rows = zip(traits.T[example].tolist(), as_counts(add_up(kind, sample.mass), sample.is_whole), strict=True)
     return [Overlap(tp, fp, fn, count, bool(answered)) for (tp, fp, fn, answered), count in rows]
 
 
-def swaps(sample: Sample, whole: bool) -> list[Cell]:
+def swaps(sample: Sample) -> list[Cell]:
     """The commonest pairs of a missed label and a wrongly added one in the same row."""
     alarms = sample.per_row[FALSE_ALARM].astype(np.intp)
     telling = alarms * sample.per_row[MISS] <= MOST_PAIRS_IN_A_ROW
@@ -34,5 +34,5 @@ def swaps(sample: Sample, whole: bool) -> list[Cell]:
     labels = sample.cells.labels
     return [
         (labels[true[row]], labels[said[row]], count)
-        for row, count in zip(example[order], as_counts(totals[order], whole), strict=True)
+        for row, count in zip(example[order], as_counts(totals[order], sample.is_whole), strict=True)
     ]

@@ -1,65 +1,55 @@
-"""All the figures of one model."""
+"""What an audit measures of one model on all the rows, and the result that it keeps."""
 
 from collections.abc import Sequence
 
 from reportgen.metrics import catalog, label_sets
-from reportgen.metrics.baselines import count_baselines
-from reportgen.metrics.counts import CountMetrics
-from reportgen.metrics.groups import GroupCells, group_results
-from reportgen.metrics.ordinal import ordinal_kappas
-from reportgen.metrics.sample import Sample
-from reportgen.metrics.scores import ScoreMetrics
+from reportgen.metrics.baselines import positive_baselines
+from reportgen.metrics.catalog import Metric
+from reportgen.metrics.measure import Measurement, Plan
+from reportgen.metrics.sample import FALSE_ALARM, HIT
+from reportgen.metrics.scores import score_result
+from reportgen.metrics.task import task_of
 from reportgen.predictions import Predictions
-from reportgen.results import ModelResult, Settings
+from reportgen.results import Gap, Group, ModelResult, Settings
+
+USUAL_TOP_K = (2, 5)
 
 
-class ModelMetrics:
-    """`cells` are `predictions` collapsed. `asked` holds the ids of the metrics that requirements name."""
+def full_plan(rows: Predictions, model: int, settings: Settings, level: float | None, asked: Sequence[Metric]) -> Plan:
+    """Every metric of the task, with the further betas and ks of the settings and of those `asked` for."""
+    scores = rows.models[model].scores
+    betas = [*settings.beta, *(metric.beta for metric in asked if metric.beta is not None)]
+    ks = {*settings.top_k, *(metric.top_k for metric in asked if metric.top_k)}
+    ks.update(k for k in USUAL_TOP_K if scores and k < len(scores.classes))
+    metrics = [
+        *task_of(rows).overall_metrics(betas),
+        *catalog.class_metrics(betas),
+        *(catalog.ORDINAL_KAPPAS.values() if settings.ordinal else ()),
+        *catalog.SCORE_METRICS,
+        *map(catalog.top_k_accuracy, sorted(ks)),
+    ]
+    return Plan(model, metrics, settings, level, listed=range(len(rows.labels)))
 
-    def __init__(
-        self,
-        predictions: Predictions,
-        cells: Predictions,
-        index: int,
-        settings: Settings,
-        level: float | None,
-        asked: Sequence[str] = (),
-    ) -> None:
-        self.index, self.settings, self.asked = index, settings, asked
-        self.invalid = predictions.invalid[index] if predictions.invalid else 0
-        self.counts = CountMetrics(Sample(cells, index), level)
-        self.scores = None
-        if predictions.models[index].scores is not None:
-            self.scores = ScoreMetrics(
-                predictions, index, settings, level, [*settings.top_k, *catalog.top_ks_in(asked)]
-            )
 
-    def result(self, partitions: list[list[GroupCells]], asked_of_groups: Sequence[str] = ()) -> ModelResult:
-        counts, sample = self.counts, self.counts.sample
-        cells, betas = sample.cells, [*self.settings.beta, *catalog.betas_in(self.asked)]
-        classes = counts.classes(catalog.class_metrics(betas))
-        metrics = counts.overall(catalog.overall_metrics(betas, sample.multilabel, sample.unanswered))
-        baselines = count_baselines(sample)
-        if cells.positive is not None:
-            metrics |= classes[cells.labels[cells.positive]].metrics
-        if self.settings.ordinal:
-            metrics |= ordinal_kappas(sample, counts.level)
-        if self.scores:
-            metrics |= self.scores.overall
-            baselines |= self.scores.baselines
-            for label, ranked in self.scores.by_class.items():
-                classes[label].metrics.update(ranked)
-        groups, gaps = group_results(partitions, self.index, counts.level, self.settings.min_group, asked_of_groups)
-        return ModelResult(
-            name=cells.models[self.index].name,
-            confusion=counts.confusion(),
-            metrics=metrics,
-            baselines={name: float(value) for name, value in baselines.items()},
-            classes=classes,
-            groups=groups,
-            gaps=gaps,
-            scores=self.scores.result() if self.scores else None,
-            overlaps=label_sets.overlaps(sample, counts.whole) if sample.multilabel else [],
-            swaps=label_sets.swaps(sample, counts.whole) if sample.multilabel else [],
-            invalid_answers=self.invalid,
-        )
+def model_result(measured: Measurement, groups: list[Group], gaps: list[Gap]) -> ModelResult:
+    sample, scores = measured.counts.sample, measured.scores
+    cells = sample.cells
+    baselines = sample.task.baselines(cells, sample.class_shares)
+    if cells.positive is not None:
+        flagged = sample.counts[HIT, cells.positive] + sample.counts[FALSE_ALARM, cells.positive]
+        baselines |= positive_baselines(sample.class_shares[cells.positive], flagged / sample.total)
+    if scores:
+        baselines |= scores.baselines
+    return ModelResult(
+        name=cells.models[sample.model].name,
+        confusion=measured.counts.confusion(),
+        metrics=measured.metrics,
+        baselines={name: float(value) for name, value in baselines.items()},
+        classes=measured.classes,
+        groups=groups,
+        gaps=gaps,
+        scores=score_result(scores) if scores else None,
+        overlaps=label_sets.overlaps(sample) if cells.sets else [],
+        swaps=label_sets.swaps(sample) if cells.sets else [],
+        invalid_answers=cells.invalid[sample.model] if cells.invalid else 0,
+    )

@@ -3,13 +3,15 @@
 import numpy as np
 
 from reportgen.arrays import Floats, Ints, add_up
-from reportgen.metrics.catalog import ORDINAL_KAPPAS
+from reportgen.metrics.catalog import ORDINAL_KAPPAS, Metric
 from reportgen.metrics.estimates import estimate, from_spread
 from reportgen.metrics.expression import Scope
 from reportgen.metrics.jackknife import Influence
 from reportgen.metrics.sample import Sample, Units
 from reportgen.predictions import NO_PREDICTION
 from reportgen.results import Estimate
+
+_POWERS = {metric: power for power, metric in ORDINAL_KAPPAS.items()}
 
 
 def _mean_cost(shares: Floats, power: int) -> Floats:
@@ -32,23 +34,19 @@ def ordinal_costs(truth: Ints, predicted: Ints, mass: Floats, power: int) -> tup
     return Scope(means), cost, from_truth + from_prediction
 
 
-def ordinal_kappas(sample: Sample, level: float | None) -> dict[str, Estimate]:
+def ordinal_kappa(sample: Sample, metric: Metric, level: float | None) -> Estimate:
     """Rows without a prediction have no distance, and are left out."""
     answered = (sample.predicted != NO_PREDICTION) & (sample.mass > 0)
     if not answered.any():
-        return {metric.id: estimate(metric, np.nan) for metric in ORDINAL_KAPPAS.values()}
-    cells = sample.cells.take(answered)
-    units, kappas = Units.of(cells), {}
-    for power, metric in ORDINAL_KAPPAS.items():
-        means, cost, chance_part = ordinal_costs(cells.truth, sample.predicted[answered], sample.mass[answered], power)
-        value = float(means.evaluate(metric.expression))
-        if np.isnan(value):
-            kappas[metric.id] = estimate(metric, value)
-            continue
-        chance = means.values["chance_cost"]
-        effects = units.totals((1 - value) * (chance_part - chance) - cost) / (chance * units.total)
-        step, worst = units.typical_size, (sample.classes - 1) ** power
-        fall = step * worst / (chance * units.total + step * worst)
-        rise = (1 - value) * step * chance_part.max() / (chance * units.total + step * chance_part.max())
-        kappas[metric.id] = from_spread(metric, Influence(value, effects, fall, rise).spread(units), level)
-    return kappas
+        return estimate(metric, np.nan)
+    cells, power = sample.cells.take(answered), _POWERS[metric]
+    means, cost, chance_part = ordinal_costs(cells.truth, sample.predicted[answered], sample.mass[answered], power)
+    value = float(means.evaluate(metric.expression))
+    if np.isnan(value):
+        return estimate(metric, value)
+    units, chance = Units.of(cells), means.values["chance_cost"]
+    effects = units.totals((1 - value) * (chance_part - chance) - cost) / (chance * units.total)
+    step, worst = units.typical_size, (sample.classes - 1) ** power
+    fall = step * worst / (chance * units.total + step * worst)
+    rise = (1 - value) * step * chance_part.max() / (chance * units.total + step * chance_part.max())
+    return from_spread(metric, Influence(value, effects, fall, rise).spread(units), level)

@@ -20,6 +20,11 @@ def normal_quantile(level: float) -> float:
     return float(scipy.special.ndtri(0.5 + level / 2))
 
 
+def corrected(level: float, comparisons: int) -> float:
+    """Bonferroni's level for each of several intervals that must all hold."""
+    return 1 - (1 - level) / max(comparisons, 1)
+
+
 def small_sample_factor(units: Any, level: float) -> Any:
     """How much a variance estimated from few clusters must grow: (t ÷ z)²."""
     return (scipy.special.stdtrit(np.maximum(units - 1, 1), 0.5 + level / 2) / normal_quantile(level)) ** 2
@@ -42,8 +47,7 @@ def binomial_limits(good: Floats, bad: Floats, level: float) -> tuple[Floats, Fl
     return low, high
 
 
-@dataclass(frozen=True)
-class Shares:
+class Shares(NamedTuple):
     """Shares restated as numbers of independent events. A good event weighs `odds_scale` bad ones."""
 
     good: Floats
@@ -110,28 +114,34 @@ def _coefficients(metric: Metric) -> Floats:
     return np.array([top, basis.evaluate(ratio.right) - top])
 
 
-class ClassMoments:
+def _products(units: Units, entries: Entries, classes: int) -> Floats:
     """For each class, the sums of products of (TP, FP, FN, TN) over the units."""
+    repeat, size = units.repeat[entries.unit], units.size[entries.unit]
+    parts = (*entries.counts, size)
+    with_size = np.empty((classes, 4, 4))
+    for i in range(3):
+        weighted = repeat * parts[i]
+        for j in range(i, 4):
+            with_size[:, i, j] = with_size[:, j, i] = add_up(entries.label, weighted * parts[j], classes)
+    with_size[:, 3, 3] = units.total * units.typical_size
+    # TN is what remains of a unit's size, which spares an entry for every class that a unit leaves alone.
+    remainder = np.vstack([np.eye(4)[:3], [-1, -1, -1, 1]])
+    products = remainder @ with_size @ remainder.T
+    return np.where(products < 1e-13 * with_size[:, 3:, 3:], 0, products)
 
-    def __init__(self, units: Units, entries: Entries, counts: Floats, sizes: Sizes) -> None:
-        classes = counts.shape[1]
-        repeat, size = units.repeat[entries.unit], units.size[entries.unit]
-        parts = (*entries.counts, size)
-        moments = np.empty((classes, 4, 4))
-        for i in range(3):
-            weighted = repeat * parts[i]
-            for j in range(i, 4):
-                moments[:, i, j] = moments[:, j, i] = add_up(entries.label, weighted * parts[j], classes)
-        moments[:, 3, 3] = units.total * units.typical_size
-        # TN is what remains of a unit's size, which spares an entry for every class that a unit leaves alone.
-        remainder = np.vstack([np.eye(4)[:3], [-1, -1, -1, 1]])
-        self.moments = remainder @ moments @ remainder.T
-        self.moments[self.moments < 1e-13 * moments[:, 3:, 3:]] = 0
-        self.counts, self.sizes = counts, sizes
+
+@dataclass(frozen=True)
+class ClassMoments:
+    """All that the interval of any share of a class's TP, FP, FN and TN needs."""
+
+    products: Floats
+    counts: Floats
+    sizes: Sizes
 
     @classmethod
     def of(cls, sample: Sample) -> "ClassMoments":
-        return cls(sample.units, sample.entries, np.vstack([sample.counts, sample.true_negatives]), sample.sizes)
+        counts = np.vstack([sample.counts, sample.true_negatives])
+        return cls(_products(sample.units, sample.entries, sample.classes), counts, sample.sizes)
 
     @classmethod
     def pooled(cls, sample: Sample) -> "ClassMoments":
@@ -141,12 +151,12 @@ class ClassMoments:
         totals = np.append(sample.counts.sum(axis=1), 0)[:, None]
         units = sample.units
         sizes = Sizes(np.full((2, 1), units.typical_size), np.full((2, 1), units.row_weight))
-        return cls(units, Entries(unit, np.zeros_like(unit), counts), totals, sizes)
+        return cls(_products(units, Entries(unit, np.zeros_like(unit), counts), 1), totals, sizes)
 
     def shares(self, metrics: list[Metric]) -> Shares:
         """One row for each metric and one column for each class."""
         good, bad = np.stack([_coefficients(metric) for metric in metrics], axis=1)
-        flat = self.moments.reshape(-1, 16).T
+        flat = self.products.reshape(-1, 16).T
 
         def product(left: Floats, right: Floats) -> Floats:
             return (left[:, :, None] * right[:, None, :]).reshape(-1, 16) @ flat

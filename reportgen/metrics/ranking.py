@@ -28,6 +28,10 @@ class RankEffects:
     rise: float
     correction: float = 0.0
 
+    @property
+    def table(self) -> Floats:
+        return np.concatenate([self.gap, self.tied, self.positive])
+
 
 def _sorted(scores: Floats, chosen: Bools, mass: Floats | None) -> tuple[Floats, Floats | None]:
     """The chosen scores in rising order, and the running total of their weights, starting from 0."""
@@ -125,7 +129,7 @@ class Ranking:
         return float(sum(np.sum(rows * effect**2) for rows, effect in parts))
 
     def slots(self, scores: Floats, positive: Bools) -> Ints:
-        """Each row's place in `effect_table`."""
+        """Each row's place in the table of effects."""
         count, rising = len(self.levels), np.ascontiguousarray(self.levels[::-1])
         slot = np.full(len(scores), count)
         # With many classes most rows score below every level, and need no search.
@@ -134,10 +138,6 @@ class Ranking:
         on_level = rising[reached - 1] == scores[near]
         slot[near] = count - reached + on_level * (count + 1 + count * positive[near])
         return slot
-
-    @staticmethod
-    def effect_table(effects: RankEffects) -> Floats:
-        return np.concatenate([effects.gap, effects.tied, effects.positive])
 
     def curve(self, label: str) -> Curve:
         """Points at even steps along the ROC curve, each of them exact."""

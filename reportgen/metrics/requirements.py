@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 from reportgen.errors import InputError, quoted, suggestion
 from reportgen.metrics import catalog
+from reportgen.metrics.catalog import Metric
+from reportgen.metrics.task import Task
 from reportgen.results import POOLED, Estimate, Group, ModelResult, Requirement
 
 _RULE = re.compile(
@@ -15,6 +17,7 @@ _RULE = re.compile(
     r"(?P<operator>>=|<=|>|<|≥|≤)\s*(?P<bound>-?(?:\d+\.?\d*|\.\d+)(?:[eE]-?\d+)?)\s*(?P<percent>%)?\s*",
     re.DOTALL,
 )
+_ABSENT = Estimate(None, None, None, "this class does not occur here")
 _OPERATORS = {
     ">=": operator.ge,
     "≥": operator.ge,
@@ -28,7 +31,7 @@ _OPERATORS = {
 @dataclass(frozen=True)
 class Rule:
     text: str
-    metric: str
+    metric: Metric
     label: str | None
     group: str | None
     operator: str
@@ -44,7 +47,7 @@ class Rule:
         return (estimate.value - self.bound) * (1 if self.operator[0] in ">≥" else -1)
 
 
-def parse_rule(text: str) -> Rule:
+def parse_rule(text: str, task: Task) -> Rule:
     found = _RULE.fullmatch(text)
     if not found:
         raise InputError(
@@ -53,7 +56,7 @@ def parse_rule(text: str) -> Rule:
         )
     name = re.sub(r"[ -]+", "_", found["metric"].lower())
     try:
-        metric = catalog.find_metric(name)
+        metric = task.metric(name)
     except KeyError:
         raise InputError(
             f"--require {text!r}: there is no metric {name!r}.{suggestion(name, catalog.KNOWN_IDS)}"
@@ -64,53 +67,52 @@ def parse_rule(text: str) -> Rule:
             f"--require {text!r}: {metric.id} runs from {metric.range[0]:g} to {metric.range[1]:g}. "
             "Write a share as 0.8 or as 80%."
         )
-    return Rule(text, metric.id, found["label"], found["group"], found["operator"], bound)
+    return Rule(text, metric, found["label"], found["group"], found["operator"], bound)
 
 
 def check(rule: Rule, model: ModelResult, aliases: Mapping[str, str]) -> Requirement:
     """`aliases` leads from labels as the data spells them to their display names."""
     groups = [] if rule.group is None else _groups(rule, model)
     judged = [group for group in groups if not group.too_small] or groups
-    values = list(_values(rule, judged or [model], model, aliases))
-    unjudged = _values(rule, [group for group in groups if group.too_small], model, aliases)
+    owners: list[ModelResult | Group] = [model, *groups]
+    if not any(_has(owner, rule.metric, bool(rule.label)) for owner in owners):
+        raise InputError(f"--require {rule.text!r}: {_why_absent(rule, model)}")
+    labels = _labels(rule, model, aliases)
+    values = list(_values(rule.metric, judged or [model], labels))
+    unjudged = _values(rule.metric, [group for group in groups if group.too_small], labels)
     failed = sum(not rule.holds(value.value) for _, _, value in values)
     certain = all(rule.holds(value.low) and rule.holds(value.high) for _, _, value in values)
     # A group that is too small to fail the rule can still cast doubt on it.
     certain = certain and all(value.value is None or rule.holds(value.value) for _, _, value in unjudged)
     label, by, weakest = min(values, key=lambda entry: rule.margin(entry[2]))
-    return Requirement(rule.text, not failed, certain, rule.metric, label, by, weakest, len(values), failed)
+    return Requirement(rule.text, not failed, certain, rule.metric.id, label, by, weakest, len(values), failed)
 
 
 def _values(
-    rule: Rule, owners: Sequence[ModelResult | Group], model: ModelResult, aliases: Mapping[str, str]
+    metric: Metric, owners: Sequence[ModelResult | Group], labels: list[str]
 ) -> Iterator[tuple[str | None, dict[str, str] | None, Estimate]]:
     for owner in owners:
         by = owner.by if isinstance(owner, Group) else None
-        tables = [entry.metrics for entry in owner.classes.values()] if rule.label else [owner.metrics]
-        if not any(rule.metric in table for table in tables):
-            raise InputError(f"--require {rule.text!r}: {_why_absent(rule, model)}")
-        if rule.label is None:
-            yield None, by, owner.metrics[rule.metric]
-        for label in _labels(rule, model, aliases):
-            absent = Estimate(None, None, None, "this class does not occur here")
-            yield (
-                label,
-                by,
-                owner.classes[label].metrics.get(rule.metric, absent) if label in owner.classes else absent,
-            )
+        if not labels:
+            yield None, by, owner.metrics[metric.id]
+        for label in labels:
+            yield label, by, owner.classes[label].metrics.get(metric.id, _ABSENT) if label in owner.classes else _ABSENT
+
+
+def _has(owner: ModelResult | Group, metric: Metric, per_class: bool) -> bool:
+    tables = [entry.metrics for entry in owner.classes.values()] if per_class else [owner.metrics]
+    return any(metric.id in table for table in tables)
 
 
 def _why_absent(rule: Rule, model: ModelResult) -> str:
-    per_class = any(rule.metric in entry.metrics for entry in model.classes.values())
-    if rule.label is None and per_class and rule.metric not in model.metrics:
-        return f"{rule.metric} belongs to a class. Write {rule.metric}[*] for every class, or name one."
-    if rule.label is not None and not per_class and rule.metric in model.metrics:
-        return f"{rule.metric} is an overall figure. Leave out [{rule.label}]."
-    if rule.group is not None and (per_class or rule.metric in model.metrics):
-        return f"{rule.metric} is not computed for groups."
-    if rule.metric in (catalog.SELECTION_RATE.id, catalog.IMPACT_RATIO.id):
-        return f"{rule.metric} belongs to a class in a group. Write it like {rule.metric}[CLASS]@*, with --by."
-    return f"this audit has no {rule.metric}. It needs scores, --ordinal or another kind of task."
+    name = rule.metric.id
+    if _has(model, rule.metric, per_class=True):
+        return f"{name} belongs to a class. Write {name}[*] for every class, or name one."
+    if _has(model, rule.metric, per_class=False):
+        return f"{name} is an overall figure. Leave out [{rule.label}]."
+    if rule.metric in (catalog.SELECTION_RATE, catalog.IMPACT_RATIO):
+        return f"{name} belongs to a class in a group. Write it like {name}[CLASS]@*, with --by."
+    return f"this audit has no {name}. It needs scores, --ordinal or another kind of task."
 
 
 def _labels(rule: Rule, model: ModelResult, aliases: Mapping[str, str]) -> list[str]:

@@ -12,6 +12,7 @@ import numpy as np
 
 from reportgen.arrays import Bools, Floats, Ints, add_up, distinct
 from reportgen.metrics.expression import Scope, subtract
+from reportgen.metrics.task import task_of
 from reportgen.predictions import NO_PREDICTION, Predictions
 
 OUTCOMES = ("TP", "FP", "FN")
@@ -113,13 +114,12 @@ def _tabulate(index: Ints, kind: Ints, amounts: Floats | None, length: int) -> F
 
 
 class Sample:
-    """One model's predictions over collapsed cells."""
+    """One model's predictions over cells."""
 
     def __init__(self, cells: Predictions, model: int) -> None:
         assert cells.count is not None and cells.mass is not None
         self.cells, self.count, self.mass = cells, cells.count, cells.mass
-        self.predicted = cells.models[model].predicted
-        self.multilabel = cells.sets is not None
+        self.model, self.task, self.predicted = model, task_of(cells), cells.models[model].predicted
         self.classes = len(cells.labels)
         self.units = Units.of(cells)
         self.cell, self.label, self.kind = outcomes(cells, self.predicted)
@@ -128,8 +128,12 @@ class Sample:
         self.row_counts = _tabulate(self.label, self.kind, self.count[self.cell], self.classes)
         self.per_row = _tabulate(self.cell, self.kind, None, len(self.mass))
         self.right = rows_right(cells, model)
-        self.included: Bools = (self.row_counts.sum(axis=0) > 0) | self.multilabel
-        self.unanswered = not self.multilabel and bool((self.predicted == NO_PREDICTION).any())
+        self.included: Bools = (self.row_counts.sum(axis=0) > 0) | (not self.task.exclusive)
+        self.is_whole = cells.weight is None and bool((self.mass % 1 == 0).all())
+
+    @property
+    def class_shares(self) -> Floats:
+        return (self.counts[HIT] + self.counts[MISS]) / self.total
 
     @cached_property
     def entries(self) -> Entries:
@@ -174,6 +178,5 @@ class Sample:
     @cached_property
     def scope(self) -> Scope:
         values = dict(zip(OUTCOMES, self.counts, strict=True), TN=self.true_negatives, N=self.total, K=self.classes)
-        if self.multilabel:
-            values.update(exact_rows=self.mass[self.right].sum(), row_f1_sum=np.sum(self.mass * self.row_f1))
+        values.update(exact_rows=self.mass[self.right].sum(), row_f1_sum=np.sum(self.mass * self.row_f1))
         return Scope(values, self.included)

@@ -1,31 +1,77 @@
-"""The rows of one model that have scores, with the views of them that the score metrics share."""
+"""The rows of one model that have scores, the views of them that the score metrics share, and their figures."""
 
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
 from reportgen.arrays import Bools, Floats, Ints, add_up
+from reportgen.metrics.catalog import Metric
+from reportgen.metrics.jackknife import Influence
 from reportgen.metrics.sample import Units
-from reportgen.predictions import Predictions
+from reportgen.predictions import NO_PREDICTION, Predictions, Scores
+from reportgen.results import CalibrationBin, Curve, Estimate, Threshold
+
+# What a row's scores speak of: its predicted class, all classes at once, the positive class, or each label apart.
+Shape = Literal["confidence", "one of many", "yes or no", "each label"]
+
+
+def _scores(rows: Predictions, model: int) -> Scores:
+    scores = rows.models[model].scores
+    assert scores is not None
+    return scores
+
+
+def _shape(rows: Predictions, scores: Scores) -> Shape:
+    if rows.sets is not None:
+        return "each label"
+    if scores.kind == "confidence":
+        return "confidence"
+    is_binary = len(scores.classes) <= 2 and rows.positive is not None
+    return "yes or no" if scores.kind == "positive" or is_binary else "one of many"
+
+
+def _share_one_whole(rows: Predictions, scores: Scores) -> bool:
+    """Whether a row's probabilities add up to 1."""
+    return scores.kind == "classes" and rows.sets is None
+
+
+def _softmax(logits: Floats) -> Floats:
+    values = np.exp(logits - logits.max(axis=0))
+    values /= values.sum(axis=0)
+    return values
+
+
+def are_probabilities(rows: Predictions, model: int) -> bool:
+    scores = _scores(rows, model)
+    if scores.logits:
+        return True
+    # A row that lacks any of its scores gives NaN, and is passed over.
+    values = scores.values
+    if scores.offset + np.nanmin(values.min(axis=0)) < 0 or scores.offset + np.nanmax(values.max(axis=0)) > 1:
+        return False
+    # Saved probabilities are often rounded to two places.
+    slack = min(0.005 * len(values) + 1e-3, 0.05)
+    return not _share_one_whole(rows, scores) or not (np.abs(values.sum(axis=0) - 1) > slack).any()
 
 
 class ScoredRows:
-    def __init__(self, predictions: Predictions, model: int) -> None:
-        given = predictions.models[model].scores
-        assert given is not None
-        self.unscored: Bools = np.isnan(given.values.max(axis=0))
+    def __init__(self, predictions: Predictions, model: int, are_probabilities: bool) -> None:
+        self.unscored: Bools = np.isnan(_scores(predictions, model).values.max(axis=0))
         self.rows = predictions.take(~self.unscored) if self.unscored.any() else predictions
-        scores = self.rows.models[model].scores
-        assert scores is not None
-        self.scores, self.predicted = scores, self.rows.models[model].predicted
-        self.exclusive = scores.kind == "classes" and self.rows.sets is None
-        self.logits = scores.logits and not self.exclusive
-        self.values = scores.values
-        if scores.logits and self.exclusive:
-            self.values = np.exp(scores.values - scores.values.max(axis=0))
-            self.values /= self.values.sum(axis=0)
-        self.one_of_many = self.exclusive and (len(scores.classes) > 2 or self.rows.positive is None)
+        self.scores, self.predicted = _scores(self.rows, model), self.rows.models[model].predicted
+        self.shape, self.are_probabilities = _shape(self.rows, self.scores), are_probabilities
+        self.values, self.logits = self.scores.values, self.scores.logits
+        if self.logits and _share_one_whole(self.rows, self.scores):
+            self.values, self.logits = _softmax(self.values), False
         self.plain = self.rows.mass is None and self.rows.cluster is None
+
+    @property
+    def labels(self) -> dict[int, str]:
+        """The class of each column, but for those in neither the truth nor the predictions."""
+        classes = enumerate(self.scores.classes)
+        return {column: self.rows.labels[label] for column, label in classes if label != NO_PREDICTION}
 
     @cached_property
     def units(self) -> Units:
@@ -50,19 +96,13 @@ class ScoredRows:
     @cached_property
     def averaged_columns(self) -> list[int]:
         """The columns that the overall figures speak of: the positive class's alone in a binary task."""
-        if self.exclusive and not self.one_of_many and self.rows.positive in self.scores.classes:
+        if self.shape == "yes or no" and self.rows.positive in self.scores.classes:
             return [self.scores.classes.index(self.rows.positive)]
         return list(range(len(self.values)))
 
-    @cached_property
-    def are_probabilities(self) -> bool:
-        if self.scores.logits:
-            return True
-        if self.scores.offset + self.values.min() < 0 or self.scores.offset + self.values.max() > 1:
-            return False
-        # Saved probabilities are often rounded to two places.
-        slack = min(0.005 * len(self.values) + 1e-3, 0.05)
-        return not self.exclusive or bool(np.abs(self.values.sum(axis=0) - 1).max() <= slack)
+    @property
+    def of_one_class(self) -> bool:
+        return len(self.averaged_columns) == 1
 
     def has_label(self, codes: Ints, label: int) -> Bools:
         sets = self.rows.sets
@@ -100,3 +140,26 @@ class ScoredRows:
     @cached_property
     def top_column(self) -> Ints:
         return (self.values == self.top_score).argmax(axis=0)
+
+
+@dataclass(frozen=True)
+class ScoreFigures:
+    """`influences` are for paired differences. The fields from `sums` on are those of a `ScoreResult`."""
+
+    scored: ScoredRows
+    metrics: dict[str, Estimate] = field(default_factory=dict)
+    by_class: dict[str, dict[str, Estimate]] = field(default_factory=dict)
+    baselines: dict[str, float] = field(default_factory=dict)
+    influences: dict[Metric, Influence] = field(default_factory=dict)
+    sums: dict[str, float] = field(default_factory=dict)
+    curves: list[Curve] = field(default_factory=list)
+    calibration: list[CalibrationBin] = field(default_factory=list)
+    thresholds: list[Threshold] = field(default_factory=list)
+    auc_error_bound: float | None = None
+    label: str | None = None
+
+    def __or__(self, other: "ScoreFigures") -> "ScoreFigures":
+        """Tables are joined. Any other field comes from the one that has it."""
+        given = {name: value for name, value in vars(other).items() if value not in (None, [])}
+        joined = {name: getattr(self, name) | value for name, value in given.items() if isinstance(value, dict)}
+        return replace(self, **given | joined)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from reportgen.metrics import catalog
 from reportgen.metrics.catalog import Metric
+from reportgen.metrics.task import TASKS
 from reportgen.render.notation import PYTHON
 from reportgen.results import Estimate, Group, ModelResult, Results
 
@@ -69,12 +70,13 @@ class Checks:
     """Cells that recompute the count metrics from the embedded counts and compare them with the reported ones."""
 
     def __init__(self, results: Results) -> None:
-        self.results, self.multilabel = results, results.task == "multilabel"
-        betas = catalog.betas_in(results.audited.metrics)
-        self.per_class = catalog.class_metrics(betas)
-        # The longer formula for MCC is right with or without missing predictions.
+        task = TASKS[results.task]
+        self.results, self.multilabel = results, not task.exclusive
+        self.betas = [metric.beta for metric in task.metrics(results.audited.metrics) if metric.beta is not None]
+        self.per_class = catalog.class_metrics(self.betas)
+        # The report works the shorter formula for MCC where it can.
         unanswered = any(cell[1] is None for model in results.models for cell in model.confusion)
-        self.overall = catalog.overall_metrics(betas, self.multilabel, unanswered)
+        self.overall = [catalog.mcc(unanswered) if m is catalog.MCC else m for m in task.overall_metrics(self.betas)]
         self.place = {label: position for position, label in enumerate(results.labels)}
 
     def _counts(self, owner: ModelResult | Group) -> dict[str, Any]:
@@ -140,7 +142,7 @@ class Checks:
             if self.multilabel
             else "# confusion: (true class, predicted class, count), with classes as positions in `labels`."
         )
-        averaged = [metric.symbol.key for metric in catalog.averaged_metrics(catalog.betas_in(model.metrics))]
+        averaged = [metric.symbol.key for metric in catalog.averaged_metrics(self.betas)]
         arguments = [
             "TP",
             "FP",
