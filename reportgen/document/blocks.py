@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from typing import ClassVar, Literal, NamedTuple
+
+from msgspec import Struct
 
 from reportgen.metrics.expression import Expression
 
@@ -11,34 +12,29 @@ Point = tuple[float, float]
 Ticks = list[tuple[float, str]]
 
 
-@dataclass(frozen=True)
-class Paragraph:
+class Paragraph(Struct, frozen=True):
     kind: ClassVar = "paragraph"
     text: str
     tone: Literal["body", "lead", "aside"] = "body"
 
 
-@dataclass(frozen=True)
-class Heading:
+class Heading(Struct, frozen=True):
     kind: ClassVar = "heading"
     text: str
 
 
-@dataclass(frozen=True)
-class Bullets:
+class Bullets(Struct, frozen=True):
     kind: ClassVar = "bullets"
     points: list[str]
 
 
-@dataclass(frozen=True)
-class Callout:
+class Callout(Struct, frozen=True):
     kind: ClassVar = "callout"
     severity: str
     text: str
 
 
-@dataclass(frozen=True)
-class Code:
+class Code(Struct, frozen=True):
     kind: ClassVar = "code"
     text: str
 
@@ -50,23 +46,21 @@ class Cell(NamedTuple):
     detail: str = ""
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(Struct, frozen=True):
     """The first column names each row. `prose` lists the other columns that hold words, not numbers."""
 
     kind: ClassVar = "table"
     caption: str
     header: list[str]
     rows: list[list[Cell]]
-    footer: list[list[Cell]] = field(default_factory=list)
+    footer: list[list[Cell]] = []
     prose: tuple[int, ...] = ()
 
     def is_numeric(self, column: int) -> bool:
         return column > 0 and column not in self.prose
 
 
-@dataclass(frozen=True)
-class Grid:
+class Grid(Struct, frozen=True):
     """Counts with the truth in rows. The first `classes` cells of the diagonal are right answers."""
 
     title: str
@@ -76,16 +70,14 @@ class Grid:
     classes: int
 
 
-@dataclass(frozen=True)
-class Heatmap:
+class Heatmap(Struct, frozen=True):
     kind: ClassVar = "heatmap"
     caption: str
     description: str
     grids: list[Grid]
 
 
-@dataclass(frozen=True)
-class Marks:
+class Marks(Struct, frozen=True):
     """Segments and boxes take their points in pairs. A `colour` of None is a neutral guide."""
 
     shape: Literal["line", "points", "segments", "boxes"]
@@ -95,8 +87,7 @@ class Marks:
     opacity: float = 1.0
 
 
-@dataclass(frozen=True)
-class Chart:
+class Chart(Struct, frozen=True):
     """`rows` names the positions 0, 1, 2… down the vertical axis, in place of `y_ticks`."""
 
     title: str
@@ -104,20 +95,18 @@ class Chart:
     x_ticks: Ticks
     marks: list[Marks]
     y_label: str = ""
-    y_ticks: Ticks = field(default_factory=list)
-    rows: list[str] = field(default_factory=list)
+    y_ticks: Ticks = []
+    rows: list[str] = []
 
 
-@dataclass(frozen=True)
-class Figure:
+class Figure(Struct, frozen=True):
     kind: ClassVar = "figure"
     caption: str
     description: str
     charts: list[Chart]
 
 
-@dataclass(frozen=True)
-class Formula:
+class Formula(Struct, frozen=True):
     """A name, then steps that each begin with '=' or '≈'."""
 
     kind: ClassVar = "formula"
@@ -126,8 +115,7 @@ class Formula:
     steps: list[tuple[Literal["=", "≈"], Expression]]
 
 
-@dataclass(frozen=True)
-class Fold:
+class Fold(Struct, frozen=True):
     """Detail that a reader may skip. Formats that cannot fold print it."""
 
     kind: ClassVar = "fold"
@@ -138,15 +126,13 @@ class Fold:
 Block = Paragraph | Heading | Bullets | Callout | Code | Table | Heatmap | Figure | Formula | Fold
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(Struct, frozen=True):
     id: str
     title: str
     blocks: list[Block]
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(Struct, frozen=True):
     title: str
     byline: str
     headline: str

@@ -1,8 +1,9 @@
 """Keeping figures legible where a font may lack a script: such names become numbers, with a key."""
 
 import unicodedata
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from reportgen.document.blocks import Figure, Heatmap
 from reportgen.text import label

@@ -2,8 +2,10 @@
 
 import hashlib
 import io
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from reportgen.document.blocks import Chart, Figure, Grid, Heatmap, Marks
 from reportgen.render import palette
@@ -12,8 +14,7 @@ from reportgen.render.palette import LONGEST_NAME
 from reportgen.text import shorten
 
 
-@dataclass(frozen=True)
-class Image:
+class Image(Struct, frozen=True):
     """`function` is the one in `drawing` that draws `data`."""
 
     caption: str
@@ -63,7 +64,7 @@ def _grid_data(grid: Grid) -> dict[str, Any]:
 
 def _chart_data(chart: Chart) -> dict[str, Any]:
     return {
-        **vars(chart),
+        **asdict(chart),
         "rows": [shorten(name, LONGEST_NAME) for name in chart.rows],
         "marks": [_marks_data(marks) for marks in chart.marks if marks.points],
     }

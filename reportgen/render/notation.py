@@ -1,7 +1,8 @@
 """Printing an expression as MathML, LaTeX, Typst, plain text or Python. No user text ever enters one."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from reportgen.document.blocks import Formula
 from reportgen.metrics.expression import Expression, Mean, Number, Operation, Root, Square, Symbol, Total
@@ -9,8 +10,7 @@ from reportgen.metrics.expression import Expression, Mean, Number, Operation, Ro
 _SUM, _PRODUCT, _PREFIX, _POWER, _ATOM = range(5)
 
 
-@dataclass(frozen=True)
-class Notation:
+class Notation(Struct, frozen=True):
     """Templates for `str.format`. Without a `fraction`, division is written in line."""
 
     number: Callable[[str], str]

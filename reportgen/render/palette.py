@@ -1,7 +1,8 @@
 """Colours that stay apart for colour-blind readers, and the shading of a confusion matrix."""
 
-from dataclasses import dataclass
 from string import ascii_uppercase
+
+from msgspec import Struct
 
 from reportgen.document.blocks import Grid
 from reportgen.rounding import amount
@@ -18,8 +19,7 @@ FAINTEST = 0.07
 LONGEST_HEADINGS = 60
 
 
-@dataclass(frozen=True)
-class Shade:
+class Shade(Struct, frozen=True):
     text: str
     strength: float
     right: bool
@@ -32,8 +32,7 @@ class Shade:
         )
 
 
-@dataclass(frozen=True)
-class ShadedGrid:
+class ShadedGrid(Struct, frozen=True):
     """A grid ready to print. Totals are empty in a small grid with a title."""
 
     title: str

@@ -3,11 +3,12 @@
 import json
 import re
 import warnings
-from dataclasses import asdict
 from datetime import UTC, datetime
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+
+from msgspec.structs import asdict
 
 from reportgen.document import blocks
 from reportgen.errors import InputError
@@ -86,7 +87,7 @@ def _block(block: blocks.Block, painter: SvgPainter) -> dict[str, Any]:
             return {"summary": _text(block.summary), "blocks": _blocks(block.blocks, painter)}
         case blocks.Bullets():
             return {"points": list(map(_text, block.points))}
-    return {**vars(block), "text": _text(block.text)}
+    return {**asdict(block), "text": _text(block.text)}
 
 
 def _blocks(content: list[blocks.Block], painter: SvgPainter) -> list[dict[str, Any]]:
