@@ -47,13 +47,14 @@ def are_probabilities(rows: Predictions, model: int) -> bool:
     scores = _scores(rows, model)
     if scores.logits:
         return True
-    # A row that lacks any of its scores gives NaN, and is passed over.
     values = scores.values
-    if scores.offset + np.nanmin(values.min(axis=0)) < 0 or scores.offset + np.nanmax(values.max(axis=0)) > 1:
+    if np.isnan(values.min()):
+        values = values[:, ~np.isnan(values.max(axis=0))]
+    if scores.offset + values.min() < 0 or scores.offset + values.max() > 1:
         return False
     # Saved probabilities are often rounded to two places.
     slack = min(0.005 * len(values) + 1e-3, 0.05)
-    return not _share_one_whole(rows, scores) or not (np.abs(values.sum(axis=0) - 1) > slack).any()
+    return not _share_one_whole(rows, scores) or bool(np.abs(values.sum(axis=0) - 1).max() <= slack)
 
 
 class ScoredRows:
