@@ -15,7 +15,8 @@ from reportgen.metrics.sample import Sample
 from reportgen.options import Options
 from reportgen.pipeline import analyse
 from reportgen.predictions import Predictions
-from reportgen.results import Estimate, Source
+from reportgen.results import Estimate, Settings, Source
+from reportgen.settings import settings_for
 
 LEVEL = 0.95
 # A width is judged where the metric rests on this many expected errors and successes.
@@ -36,12 +37,12 @@ class Outcome:
 
 def figures(predictions: Predictions, population: Population, level: float | None) -> Figures:
     """Value and limits of every interval, taking the largest and the smallest class to stand for all."""
-    cells, options = predictions.cells, Options(min_group=1, ordinal=population.ordinal)
+    cells, settings = predictions.cells, settings_for(Settings, Options(min_group=1, ordinal=population.ordinal))
     watched, found = [0, population.classes - 1], {}
-    plan = full_plan(predictions, 0, options, level, [])
+    plan = full_plan(predictions, 0, settings, level, [])
 
     def measured(metrics, model=0):
-        return measure_all(predictions, Plan(model, [catalog.F1, *metrics], options, level, watched))
+        return measure_all(predictions, Plan(model, [catalog.F1, *metrics], settings, level, watched))
 
     if len(cells.models) > 1:
         comparison = compare(*(measured(catalog.SCORE_METRICS, model) for model in (0, 1)), [], 1)

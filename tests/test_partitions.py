@@ -13,6 +13,7 @@ from reportgen.metrics.measure import Plan, measure
 from reportgen.options import Options
 from reportgen.predictions import Model, Predictions, Scores
 from reportgen.results import Settings
+from reportgen.settings import settings_for
 from tests.helpers import model, refused
 
 ROWS = 600
@@ -166,7 +167,7 @@ def test_subsets_may_overlap_and_leave_rows_out():
     said = (score > 0.5).astype(int)
     rows = Predictions(["0", "1"], truth, [Model("m", said, Scores("positive", score[None], (1,)))], positive=1)
     partition = {"early": slice(200), "odd": np.arange(1, 400, 2), "sure": np.abs(score - 0.5) > 0.3}
-    settings = msgspec.convert(Options(), Settings, from_attributes=True)
+    settings = settings_for(Settings, Options())
     found = dict(measure(rows, partition.items(), Plan(0, [catalog.ACCURACY, catalog.ROC_AUC], settings, 0.95)))
     for name, subset in partition.items():
         assert {metric: estimate.value for metric, estimate in found[name].metrics.items()} == {
