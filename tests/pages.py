@@ -36,10 +36,11 @@ class Place(NamedTuple):
 
 @dataclass
 class Table:
-    """A heatmap's `title` names its label, and its `shades` hold each count's kind and strength."""
+    """In a heatmap, `title` names the label, `banner` spans the columns, and `shades` are kinds and strengths."""
 
     place: Place
     title: str
+    banner: str
     header: list[str]
     rows: list[list[Cell]]
     shades: list[list[tuple[str, float]]]
@@ -113,7 +114,8 @@ def _table(element, place):
         for row in (body if "heatmap" in element.get("class", "") else ())
     ]
     header = [_words(cell) for cell in element.findall("thead/tr")[-1]]
-    return Table(place, _words(element.find("caption")), header, [list(map(_cell, row)) for row in body], shades)
+    title, banner = _words(element.find("caption")), _words(element.find("thead/tr/th[@colspan]"))
+    return Table(place, title, banner, header, [list(map(_cell, row)) for row in body], shades)
 
 
 def _shapes(path):

@@ -10,9 +10,10 @@ import pytest
 from matplotlib.figure import Figure
 from sklearn import metrics
 
+import reportgen
 from tests.cases import case
 from tests.known import KNOWN
-from tests.oracle import binomial_limits
+from tests.oracle import Rows, binomial_limits
 from tests.pages import Chart, Mark, Page, number
 
 ORACLES = {}
@@ -71,7 +72,7 @@ def assert_dots(chart, figures, guide_name, guide, sampled=True):
     """Each named row has its figure's dot and interval, and the rows run downwards in the order given."""
     x, rows = Axis(chart.x_ticks, 1), sorted(chart.y_ticks)
     assert [name for _, name in rows] == list(figures)
-    assert {label.endswith("%") for _, label in chart.x_ticks} == {figure.is_share for figure in figures.values()}
+    assert {label.endswith("%") for _, label in chart.x_ticks} == {list(figures.values())[-1].is_share}
 
     def by_row(marks):
         found = {name: mark for at, name in rows for mark in marks if np.allclose(mark.pixels[:, 1], at, atol=0.2)}
@@ -79,9 +80,9 @@ def assert_dots(chart, figures, guide_name, guide, sampled=True):
         return {name: x(mark.pixels[:, 0]) for name, mark in found.items()}
 
     dots, ranges = by_row(chart.find("dot")), by_row(chart.find("line", ""))
-    values = {name: figure.value for name, figure in figures.items()}
+    values = {name: figure.value for name, figure in figures.items() if not np.isnan(figure.value)}
     assert {name: dot for name, (dot,) in dots.items()} == pytest.approx(values, abs=x.slack)
-    assert list(ranges) == list(figures) * sampled
+    assert list(ranges) == list(values) * sampled
     for name, (low, high) in ranges.items():
         assert low - x.slack < values[name] < high + x.slack
         assert low < high
@@ -329,6 +330,17 @@ def test_a_painted_heatmap_has_the_counts_and_shades_of_the_printed_one_in_the_s
     red, _, blue = np.moveaxis(np.asarray(axes.images[0].get_array()), 2, 0)
     tints = [[{"right": 1, "wrong": -1}[kind] if strength else 0 for kind, strength in row] for row in table.shades]
     assert np.sign(blue - red).tolist() == tints
+
+
+def test_a_row_without_a_figure_has_no_dot_and_moves_no_other():
+    row = np.arange(300)
+    truth, said = ((row >= 100) & (row % 2 == 0)).astype(int), (row % 100 < row // 100 * 30 + 10).astype(int)
+    rows = Rows(["0", "1"], truth, said, by={"site": np.repeat(["east", "north", "west"], 100)})
+    page = Page.of(reportgen.audit(truth, said, by=rows.by))
+    (chart,) = [chart for chart in page.charts if chart.x_label == "Recall"]
+    figures = {name: group.figure("Recall", "1") for name, group in rows.groups(["site"]).items()}
+    assert np.isnan(figures["east"].value)
+    assert_dots(chart, figures, "All rows", rows.figure("Recall", "1").value)
 
 
 def unread(page, kinds):

@@ -327,3 +327,47 @@ def test_a_requirement_is_a_floor_or_a_ceiling(rule, verdict):
     page = Page.of(from_matrix(np.reshape(MISSING, (2, 2)), ["well", "ill"], require=rule))
     assert page.prose("verdict").endswith(verdict)
     assert (f"{rule} is not met: recall for ill is 40.0%." in findings(page)) == ("not met" in verdict)
+
+
+@pytest.mark.parametrize(("low", "high"), [("east", "west"), ("west", "east")])
+def test_the_true_shares_of_two_groups_follow_the_order_of_their_selection_rates(low, high):
+    truth = np.concatenate([np.arange(400) < 40, np.arange(400) < 160]).astype(int)
+    text = findings(Page.of(reportgen.audit(truth, truth, by={"site": np.repeat([low, high], 400)})))
+    assert f"is 10.0% in one group (site = {low}) and 40.0% in another (site = {high})" in text
+    assert "In truth the class makes up 10.0% and 40.0% of those groups." in text
+
+
+@pytest.mark.parametrize(
+    ("name", "opening"),
+    [("binary", "A gap marked “yes” below is larger than chance"), ("label sets", "No gap is larger than chance")],
+)
+def test_some_gap_or_none_is_beyond_chance(name, opening):
+    assert KNOWN[name].page.prose("groups").startswith(opening)
+
+
+# Captions. The tests of tables and charts show that these are the ones chosen.
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("many classes", "The 20 classes with the lowest F1, of 45."),
+        ("many classes", "The 20 with the lowest F1, each against the rest."),
+        ("many classes", "for the 6 with the lowest AUC."),
+        ("many classes", "The 20 least accurate of 23 groups"),
+        ("many classes", "the weakest, and those in the commonest confusions"),
+        ("many classes", "Darker means more"),
+        ("many classes", "blue for right answers, in bold, and orange for errors"),
+        ("many labels", "each of the 12 labels with the lowest F1"),
+    ],
+)
+def test_a_caption_says_which_end_is_shown(name, words):
+    page = KNOWN[name].page
+    assert words in " ".join(block.place.caption for block in [*page.tables, *page.charts])
+
+
+def test_f1_runs_from_the_lowest_to_the_highest():
+    rows, caption = KNOWN["many classes"].rows, KNOWN["many classes"].page.charts[0].place.caption
+    values = [rows.counts(label).rate("f1") for label in rows.labels]
+    figures = map(shown, (min(values), max(values), rows.right.mean()))
+    assert caption == sentence("F1 runs from {} to {}; accuracy is {}.", *figures)

@@ -15,6 +15,7 @@ from markdown_it import MarkdownIt
 from scipy.stats import norm
 
 from tests.cases import CASES, case
+from tests.helpers import from_matrix
 from tests.known import KNOWN
 from tests.oracle import Figure, binomial_limits
 from tests.pages import Cell, Page, number
@@ -634,6 +635,7 @@ EVERY_TABLE = [pytest.param(name, kind, id=f"{name}-{kind.__name__}") for name i
 
 def assert_table(table, expected):
     assert table.header == list(expected[0])
+    assert table.banner == "Predicted" * ("True" in table.header)
     assert [row[0].text for row in table.rows] == [record[table.header[0]].text for record in expected]
     for printed, record in zip(table.records, expected, strict=True):
         assert printed == record, (table.place, printed[table.header[0]].text)
@@ -675,6 +677,21 @@ def test_a_heatmap_is_shaded_by_each_cell_s_share_of_its_row(name):
         kind, strength = table.shades[true][said]
         assert kind == ("right" if true == said else "wrong")
         assert strength == pytest.approx(0.07 + 0.93 * matrix[true, said] / matrix[true].sum(), abs=0.0051)
+
+
+def test_letters_tie_the_columns_of_a_heatmap_to_rows_with_long_names():
+    names = [f"a rather long name, number {at}" for at in range(3)]
+    (table,) = tables_of(Page.of(from_matrix([[9, 1, 2], [3, 8, 4], [5, 6, 7]], names)), heatmap)
+    rows = [*map("{}: {}".format, "ABC", names), "Total"]
+    counts = [[9, 1, 2, 12], [3, 8, 4, 15], [5, 6, 7, 18], [17, 15, 13, 45]]
+    assert_table(table, grid(rows, [*"ABC", "Total"], counts))
+
+
+def test_without_a_false_alarm_the_projections_take_the_lowest_specificity_that_the_data_allows():
+    (table,) = tables_of(Page.of(from_matrix([[700, 0], [120, 180]], ["no", "yes"])), prevalence)
+    alarms = 1 - binomial_limits(700, 0)[0]
+    expected = [share(0.6 * rate / (0.6 * rate + alarms * (1 - rate))) for rate in (0.5, 0.1, 0.01, 0.001)]
+    assert [record["Precision"].text for record in table.records] == expected
 
 
 @cache
