@@ -118,6 +118,7 @@ KNOWN = {
     "many classes": Known(_classes(3, 2500, [f"c{i}" for i in range(45)], {"only": 3.2}, _MANY_SITES)),
     "label sets": Known(_label_sets(4, 600, 5, {"old": 3.0, "new": 2.6}, _SITES)),
     "many labels": Known(_label_sets(5, 300, 23, {"only": 3.5})),
+    "costed labels": Known(_label_sets(7, 300, 6, {"only": 0.6}), {"alarm_cost": 6}),
     "untidy": _untidy(),
     "scenario": _scenario(),
 }

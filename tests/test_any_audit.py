@@ -65,7 +65,7 @@ class RandomInput:
     def score_options(self):
         if not self.kind:
             return {}
-        has_threshold = not self.multilabel and (self.is_binary or self.kind == "score")
+        has_threshold = self.multilabel or self.is_binary or self.kind == "score"
         return {
             self.kind: {f"s{name}": self.scores() for name in self.names},
             "logits": self.sometimes(0.2),

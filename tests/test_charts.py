@@ -252,6 +252,7 @@ CHARTS = {
     | {f1_histogram: ["F1"], error_map: ["Predicted class"], group_dots: ["Accuracy", "Macro F1"]},
     "label sets": SCORED | {f1_dots: ["F1"]} | dict.fromkeys([group_dots, model_dots], ("Exact match", "Macro F1")),
     "many labels": SCORED | {f1_histogram: ["F1"]},
+    "costed labels": SCORED | {f1_dots: ["F1"]},
     "untidy": {f1_dots: ["F1"]},
     "scenario": {f1_dots: ["F1"], prevalence_curves: ["Prevalence"]},
 }

@@ -328,8 +328,8 @@ def outcome(counts):
 
 
 def best_threshold(rows, label, merit):
-    """By trying them all. The highest wins a tie, and the printed one must flag the very same rows."""
-    level, counts = max(rows.thresholds(label).items(), key=lambda item: merit(item[1]))
+    """By trying them all. The highest that flags a row wins a tie, and the printed one must flag the same rows."""
+    level, counts = max(rows.thresholds(label).items(), key=lambda item: (merit(item[1]), item[1].tp > 0))
     scores = rows.scores_of(label)[1]
     same_rows = Text(f"as {level}", lambda text: np.array_equal(scores >= float(text), scores >= level))
     return {"Threshold": Cell("flag nothing" if level == np.inf else same_rows), **outcome(counts)}, counts
@@ -367,6 +367,16 @@ def thresholds_of_labels(known, table):
         | {"F1 now": Cell(shown(rows.counts(label).rate("f1")))}
         for label in sorted(shown_classes(rows), key=rows.labels.index)
     ]
+
+
+@oracle("scores", "Label", "Cost now")
+def cheapest_thresholds_of_labels(known, table):
+    rows, records = known.rows, []
+    for label in rows.labels:
+        cells, counts = best_threshold(rows, label, lambda counts: -cost(known, counts))
+        costs = {"Cost": cost(known, counts), "Cost now": cost(known, rows.counts(label))}
+        records.append({"Label": Cell(label), **cells, **{name: Cell(count(value)) for name, value in costs.items()}})
+    return records
 
 
 # Groups
@@ -627,6 +637,7 @@ TABLES = {
     "many classes": CLASSES | RANKED | {confused_pairs: 1, every_class: 1, groups_overview: 2, gaps: 1},
     "label sets": LABEL_SETS | GROUPED | COMPARED | {label_grid: 5},
     "many labels": LABEL_SETS | {label_grid: 12, every_class: 1},
+    "costed labels": LABEL_SETS | {label_grid: 6, cheapest_thresholds_of_labels: 1},
     "untidy": CLASSES,
     "scenario": CLASSES | {prevalence: 1},
 }
@@ -692,6 +703,19 @@ def test_without_a_false_alarm_the_projections_take_the_lowest_specificity_that_
     alarms = 1 - binomial_limits(700, 0)[0]
     expected = [share(0.6 * rate / (0.6 * rate + alarms * (1 - rate))) for rate in (0.5, 0.1, 0.01, 0.001)]
     assert [record["Precision"].text for record in table.records] == expected
+
+
+@pytest.mark.parametrize("name", KNOWN)
+def test_no_two_rows_of_a_table_have_the_same_name(name):
+    for table in KNOWN[name].page.tables:
+        is_of_pairs = oracles_of(table) in ([confused_pairs], [swaps])
+        names = [tuple(cell.text for cell in row[: 1 + is_of_pairs]) for row in table.rows]
+        assert len(set(names)) == len(names), table.place
+
+
+def test_some_labels_are_cheapest_with_a_threshold_and_some_with_nothing_flagged():
+    (table,) = tables_of(KNOWN["costed labels"].page, cheapest_thresholds_of_labels)
+    assert {record["Threshold"].text == "flag nothing" for record in table.records} == {True, False}
 
 
 @cache
