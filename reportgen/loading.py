@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from reportgen.applicable import check_layout, check_options, check_scores_used
-from reportgen.labels.build import label_rows
+from reportgen.labels.task import label_rows
 from reportgen.layout.find import find_layout
 from reportgen.options import Options, parse_options
 from reportgen.predictions import Predictions

@@ -25,7 +25,21 @@ class ReadSettings(msgspec.Struct, frozen=True):
     item_specs: tuple[str, ...]
 
 
-class LayoutSettings(msgspec.Struct, frozen=True):
+class ValueSettings(msgspec.Struct, frozen=True):
+    """How cells are understood: alike when a role is checked against them, and when they become labels."""
+
+    has_sets: bool
+    set_delimiter: str | None
+    labels: tuple[str, ...] | None
+    map: tuple[str, ...]
+    ignore: tuple[str, ...]
+    missing: tuple[str, ...]
+    logits: bool
+    threshold: tuple[str, ...]
+    usual_threshold: float
+
+
+class LayoutSettings(ValueSettings, frozen=True):
     true: str | None
     pred: tuple[str, ...]
     score: tuple[str, ...]
@@ -38,16 +52,6 @@ class LayoutSettings(msgspec.Struct, frozen=True):
     by: tuple[str, ...]
     cut: tuple[str, ...]
     model: str | None
-    # How to read the values that a role is checked against.
-    has_sets: bool
-    set_delimiter: str | None
-    labels: tuple[str, ...] | None
-    map: tuple[str, ...]
-    ignore: tuple[str, ...]
-    missing: tuple[str, ...]
-    logits: bool
-    threshold: tuple[str, ...]
-    usual_threshold: float
 
 
 class TallySettings(msgspec.Struct, frozen=True):
@@ -58,22 +62,13 @@ class TallySettings(msgspec.Struct, frozen=True):
     usual_threshold: float
 
 
-class LabelSettings(msgspec.Struct, frozen=True):
+class LabelSettings(ValueSettings, frozen=True):
     matrix: bool
     join_on: str | None
-    has_sets: bool
-    set_delimiter: str | None
-    labels: tuple[str, ...] | None
     positive: str | None
     ordinal: bool
-    map: tuple[str, ...]
-    ignore: tuple[str, ...]
-    missing: tuple[str, ...]
     spelling: str | None
     score_for: str | None
-    logits: bool
-    threshold: tuple[str, ...]
-    usual_threshold: float
     cluster: str | None
     min_group: int
     smallest_named: int

@@ -46,7 +46,7 @@ def _bound(given: GivenScores) -> Bound:
             given.log.note("two_margins", where=str(field))
             values = values - values[::-1]
         return Bound("classes", values, classes)
-    if given.truth is None:
+    if given.has_sets:
         raise Unusable(f"Sets of labels need one score for each label, not just {field}. Name those with --proba.")
     score = SingleScore(given)
     if not given.speaks_for and score.is_confidence():
@@ -59,13 +59,8 @@ def _bound(given: GivenScores) -> Bound:
 
 def _are_two_margins(given: GivenScores) -> bool:
     """Of two logits, only the difference says how likely a class is."""
-    if (
-        len(given.values) != 2
-        or given.truth is None
-        or given.are_shares
-        or given.settings.logits
-        or given.settings.threshold
-    ):
+    settings = given.settings
+    if len(given.values) != 2 or given.has_sets or given.are_shares or settings.logits or settings.threshold:
         return False
     sums = given.values.sum(axis=0)
     return bool(np.nanmax(sums) - np.nanmin(sums) > 0.02 * abs(np.nanmax(sums)))

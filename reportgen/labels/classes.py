@@ -30,11 +30,8 @@ def natural_order(labels: Iterable[str]) -> list[str]:
         number = as_number(label)
         if number is not None:
             return 0, number, label
-        return (
-            1,
-            [int(part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]{1,18})", label.casefold()))],
-            label,
-        )
+        parts = re.split(r"([0-9]{1,18})", label.casefold())
+        return 1, [int(part) if i % 2 else part for i, part in enumerate(parts)], label
 
     return sorted(labels, key=key)
 

@@ -4,12 +4,18 @@ import hashlib
 import re
 from collections.abc import Collection
 from statistics import median_low
+from typing import NamedTuple
+
+from reportgen.errors import InputError, quoted, shell_word
+from reportgen.layout.fields import Field
+from reportgen.read.log import Log
 
 _OF_PROSE = re.compile(r"""[.!?,:;](?=\s|$)|[@{"\n。，！？：]|\b(?:i|you|is|are|has|cannot|sorry)\b(?=.* )""")
 _OF_RECORDS = re.compile(r"[:/\\(]|(?:\d\W?){5}")
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]")
 _SHORT_TEXT, _FEW_CLASSES = 30, 20
 _HASHED = "sha256:"
+_LONGEST_SUGGESTED = 200
 
 
 class FreeText:
@@ -44,3 +50,20 @@ def hashed(key: str) -> str:
 
 def is_hashed(text: str) -> bool:
     return text.startswith(_HASHED)
+
+
+class Invalid(NamedTuple):
+    """A model's answers in free text, which a group column may repeat, and how many rows have one."""
+
+    answers: Collection[str] = ()
+    rows: float = 0
+
+
+def report_invalid(example: str, rows: float, all_rows: float, field: Field, log: Log) -> None:
+    is_typable = len(example) <= _LONGEST_SUGGESTED and example.isprintable()
+    rule = shell_word(f"{example if is_typable else 'ANSWER'}=LABEL")
+    fix = f"If it means a class, add --map {rule}. If it is a class, list every class with --labels."
+    if rows == all_rows:
+        raise InputError(f"Every prediction in {field} is free text, such as {quoted([example])}, and no class. {fix}")
+    log.note("free_text", rows=round(rows), where=str(field))
+    log.hints.append(f"An answer in free text, which no saved output quotes: {quoted([example])}\n{fix}")

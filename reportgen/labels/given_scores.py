@@ -53,6 +53,10 @@ class GivenScores:
         return float(np.nanmin(self.values)), float(np.nanmax(self.values))
 
     @property
+    def has_sets(self) -> bool:
+        return self.truth is None
+
+    @property
     def are_shares(self) -> bool:
         return not self.settings.logits and self.range[0] >= -OVERSHOOT and self.range[1] <= 1 + OVERSHOOT
 

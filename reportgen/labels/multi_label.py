@@ -10,8 +10,8 @@ from reportgen.arrays import Bools, Floats, Ints, expand_runs
 from reportgen.errors import InputError, quoted, written
 from reportgen.labels.binding import bind
 from reportgen.labels.classes import ordered_classes, places, refuse_continuous, refuse_mismatch
+from reportgen.labels.free_text import Invalid, report_invalid
 from reportgen.labels.given_scores import Bound, GivenScores
-from reportgen.labels.invalid_answers import Invalid, report_invalid
 from reportgen.labels.spelling import Spelling
 from reportgen.labels.thresholding import derived_members, thresholds
 from reportgen.labels.true_labels import true_labels

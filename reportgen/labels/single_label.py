@@ -19,8 +19,8 @@ from reportgen.labels.classes import (
     rows_by_class,
 )
 from reportgen.labels.display_names import names_of
+from reportgen.labels.free_text import Invalid, report_invalid
 from reportgen.labels.given_scores import Bound, GivenScores, in_unit_range
-from reportgen.labels.invalid_answers import Invalid, report_invalid
 from reportgen.labels.leaning import Side
 from reportgen.labels.spelling import Spelling
 from reportgen.labels.stray_rows import drop_stray_rows

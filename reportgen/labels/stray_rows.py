@@ -5,6 +5,7 @@ import numpy as np
 from reportgen.errors import InputError, quoted, shell_word
 from reportgen.layout.fields import Field
 from reportgen.read.label_text import as_number, class_key
+from reportgen.read.numbers import any_fraction
 from reportgen.read.totals import says_total, stands_out
 from reportgen.read.values import NOT_AVAILABLE, looks_numeric, tidy
 from reportgen.settings import LabelSettings
@@ -28,7 +29,7 @@ def drop_stray_rows(rows: Rows, settings: LabelSettings) -> None:
             rows.drop(found, "it holds totals")
     if prediction is None or prediction.names:
         return
-    true_texts, predicted_texts = ([tidy(text or "") for text in rows.values[field]] for field in (truth, prediction))
+    true_texts, predicted_texts = rows.texts(truth), rows.texts(prediction)
     true_name, predicted_name = truth.columns[0], prediction.columns[0]
     if predicted_name in true_texts and predicted_name not in predicted_texts and true_name in predicted_texts:
         raise InputError(
@@ -44,7 +45,7 @@ def drop_stray_rows(rows: Rows, settings: LabelSettings) -> None:
 
 def _refuse_a_remark(rows: Rows, truth: Field, prediction: Field, settings: LabelSettings) -> None:
     """One row whose 'class' is written unlike all the classes that recur, and whose prediction is none of them."""
-    uses, texts = rows.per_value(truth), [tidy(text or "") for text in rows.values[truth]]
+    uses, texts = rows.per_value(truth), rows.texts(truth)
     usual = [text for text, count in zip(texts, uses, strict=True) if text and count > 1]
     rare = [at for at, text in enumerate(texts) if text and uses[at] == 1]
     if len(usual) < 2 or len(rare) > min(_MOST_REMARKS, uses.sum() / 5) or settings.map:
@@ -85,7 +86,7 @@ def _sum_of_the_rest(rows: Rows, field: Field) -> list[bool] | None:
     """Marks the value that one row has, that lies well beyond the others, and that is their sum or their number."""
     values, uses = rows.values[field], rows.per_value(field)
     numbers = values.str.strip_chars().cast(float, strict=False)
-    if numbers.count() < max(values.count(), 3) or (numbers % 1 > 0).any():
+    if numbers.count() < max(values.count(), 3) or any_fraction(numbers):
         return None
     known = numbers.fill_null(0).to_numpy()
     top = int(known.argmax())

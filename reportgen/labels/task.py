@@ -1,16 +1,41 @@
-"""Whether the rows hold one class each, or sets of labels."""
+"""From counted rows to Predictions. Whether the rows hold one class each or sets of labels is decided here, once."""
+
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from reportgen.errors import SET_MARK, InputError
+from reportgen.labels.display_names import display_names, names_of
+from reportgen.labels.groups import clusters, grouping
+from reportgen.labels.multi_label import multi_label
+from reportgen.labels.single_label import single_label
 from reportgen.layout.fields import Field
+from reportgen.predictions import Predictions
+from reportgen.read.name_files import Names
 from reportgen.read.set_text import are_lists, members, refuse_sets
 from reportgen.settings import LabelSettings
 from reportgen.tally.rows import Rows
 
 
-def look_like_sets(rows: Rows, settings: LabelSettings) -> bool:
+def label_rows(rows: Rows, names: Names | None, settings: LabelSettings) -> Predictions:
+    holds_sets = settings.has_sets or _look_like_sets(rows, settings)
+    found, spelling, invalid = multi_label(rows, settings) if holds_sets else single_label(rows, names, settings)
+    layout, free_text = rows.layout, {answer for own in invalid for answer in own.answers}
+    return replace(
+        found,
+        labels=display_names(found.labels, names_of(found.labels, names, spelling)),
+        original_labels=found.labels,
+        invalid=tuple(round(own.rows) for own in invalid),
+        count=rows.count,
+        weight=rows.weight,
+        weight_squares=rows.squares,
+        cluster=clusters(rows, layout.cluster) if layout.cluster else None,
+        groups={field.columns[0]: grouping(rows, field, free_text, settings) for field in layout.groups},
+    )
+
+
+def _look_like_sets(rows: Rows, settings: LabelSettings) -> bool:
     """Where no option says so. Delimited text that may be sets is refused, not guessed at."""
     fields = rows.layout.label_fields
     for field in fields:

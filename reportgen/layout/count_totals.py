@@ -14,7 +14,7 @@ from reportgen.read.header import repeats_header
 from reportgen.read.log import Log
 from reportgen.read.numbers import as_numbers
 from reportgen.read.table import ROWS, FrameTable, Table
-from reportgen.read.totals import is_total, says_total, stands_out
+from reportgen.read.totals import is_total, says_total, stands_out, wrong_total
 from reportgen.read.values import as_text
 from reportgen.settings import LayoutSettings
 
@@ -134,16 +134,14 @@ def _sum_rows(pairs: pl.DataFrame, cases: Floats, classes: Collection[str], file
     for row, true, predicted in rows.filter(~pl.Series(found).gather(rows["row"])).iter_rows():
         is_edge = row in (0, len(cases) - 1) or true != predicted or is_total(true)
         if 2 * cases[row] == whole and is_edge and (~found).sum() > 2:
-            if true == predicted and not _is_named_like_a_total(true, pairs["truth"].unique()):
+            if true == predicted and not _is_named_like_a_total(true, names):
                 if cases[row] < _SMALL_SUM:
                     continue
                 raise _total_or_not(true, file, f"Add --ignore {shell_word(true)}")
             found[row] = True
             break
         if says_total(true) and len(cases) > 2 and cases[row] == cases.max():
-            raise InputError(
-                f"{file}: the counts do not add up to the {true!r} beside them. Correct them, or delete the totals."
-            )
+            raise wrong_total(file, true)
     return found
 
 

@@ -6,7 +6,7 @@ from reportgen.errors import quoted, shell_word
 from reportgen.layout.evidence import Labels
 from reportgen.layout.inquiry import LOOSELY_RELATED, RELATED, Inquiry
 from reportgen.layout.label_columns import ASKED, OPTION, Proposal, unclaimed
-from reportgen.read.column_names import COMPOUND, VAGUE, Role, ranks, says_truth, words
+from reportgen.read.column_names import COMPOUND, VAGUE, Role, proposes, words
 
 _LABEL = {"label", "labels"}
 _RENUMBERED, _FLAG = "numbers the classes in another way", "may be a flag"
@@ -22,7 +22,7 @@ def doubt_of_truth(inquiry: Inquiry, truth: Proposal, labels: Proposal) -> str |
 def _reasons_against_truth(inquiry: Inquiry, truth: Proposal, labels: Proposal) -> Iterator[tuple[str, list[str]]]:
     """Each reason that applies, with the columns that could be the truth instead. The most telling comes first."""
     true, said, column = inquiry.labels(truth), inquiry.labels(labels), inquiry.seen.labels
-    agreement, is_sure, enough = true.agreement(said), says_truth(truth.column), inquiry.has_enough_rows
+    agreement, is_sure, enough = true.agreement(said), truth.is_sure, inquiry.has_enough_rows
     rivals = _rivals(inquiry, truth, labels, "prediction")
     better = [name for name in rivals if rivals[name] > agreement]
     differing = [name for name in rivals if rivals[name] < 1 and not column(name).recode(true)]
@@ -32,7 +32,7 @@ def _reasons_against_truth(inquiry: Inquiry, truth: Proposal, labels: Proposal) 
     if _may_be_flag(truth, true) and agreement < RELATED:
         yield _FLAG, better
     if agreement == 1 and not is_sure:
-        yield "equals the predictions on every row", [n for n in differing if n in related or ranks([n], "truth")]
+        yield "equals the predictions on every row", [n for n in differing if n in related or proposes(n, "truth")]
     if agreement < LOOSELY_RELATED:
         why, lead = "has little to do with the predictions", max(_chance(said) * (truth.rank != VAGUE), LOOSELY_RELATED)
         yield why, [name for name in better if set(words(name)) < set(words(labels.column))]
@@ -101,12 +101,12 @@ def _rivals(inquiry: Inquiry, own: Proposal, other: Proposal, other_role: Role) 
     return {
         name: values.agreement(opposite)
         for name, values in spare.items()
-        if values.hold_classes_of(opposite) and not ranks([name], other_role)
+        if values.hold_classes_of(opposite) and not proposes(name, other_role)
     }
 
 
 def _twins(inquiry: Inquiry, names: list[str], own: Labels, role: Role) -> list[str]:
-    return [n for n in names if inquiry.seen.labels(n).recode(own) and (inquiry.has_enough_rows or ranks([n], role))]
+    return [n for n in names if inquiry.seen.labels(n).recode(own) and (inquiry.has_enough_rows or proposes(n, role))]
 
 
 def _may_be_flag(proposal: Proposal, labels: Labels) -> bool:

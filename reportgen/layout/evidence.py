@@ -116,11 +116,9 @@ class Evidence:
         def keyed(values: pl.Series) -> pl.Series:
             keys = {text: rewrites.get(key := class_key(text[:200]), key) for text in values.unique().drop_nulls()}
             known = {text: key for text, key in keys.items() if key not in absent}
-            return (
-                values.replace_strict(known, default=None, return_dtype=pl.String)
-                if known
-                else values.clear(len(values))
-            )
+            if not known:
+                return values.clear(len(values))
+            return values.replace_strict(known, default=None, return_dtype=pl.String)
 
         cells = keyed(texts)
         if not are_lists(texts):

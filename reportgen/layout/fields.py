@@ -114,10 +114,8 @@ class Layout:
             return part and replace(part, table=table)
 
         models = [
-            ModelFields(
-                model.name, move(model.labels), model.scores and model.scores._replace(field=move(model.scores.field))
-            )
-            for model in self.models
+            ModelFields(name, move(labels), scores and scores._replace(field=move(scores.field)))
+            for name, labels, scores in self.models
         ]
         groups = list(map(move, self.groups))
         return Layout(move(self.truth), models, move(self.count), move(self.weight), move(self.cluster), groups)

@@ -10,7 +10,7 @@ from reportgen.layout.fields import Field, ScoreField
 from reportgen.layout.label_columns import Proposal, unclaimed
 from reportgen.layout.score_columns import proposed_scores
 from reportgen.layout.score_families import alike_names
-from reportgen.read.column_names import is_id, meaning, ranks, says_output, without_role
+from reportgen.read.column_names import is_id, meaning, proposes, says_output, without_role
 from reportgen.read.log import Log
 
 # Kappa from which two columns are taken to be about the same thing, and to have something to do with each other.
@@ -73,7 +73,7 @@ class Inquiry:
         """Rows from all over the table. They take a pass of their own, which a plain table is spared."""
         named = [proposal.field for proposal in (*self.truths, *(self.asked or ())) if not proposal.field.names]
         scores = [scores.field for truth in self.truths for group in self.score_groups(truth.field) for scores in group]
-        hinted = [name for name in self.table.columns if says_output(name) or ranks([name], "prediction")]
+        hinted = [name for name in self.table.columns if says_output(name) or proposes(name, "prediction")]
         return self.head.widened([*self.columns_of(*named, *scores), *self._may_be_labels, *hinted])
 
     @cached_property

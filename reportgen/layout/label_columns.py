@@ -19,7 +19,9 @@ from reportgen.read.column_names import (
     is_plain,
     meaning,
     name_key,
+    proposes,
     ranks,
+    says_truth,
     without_repeat,
     without_role,
     without_shared_affix,
@@ -39,6 +41,11 @@ class Proposal(NamedTuple):
     @property
     def column(self) -> str:
         return self.field.columns[0]
+
+    @property
+    def is_sure(self) -> bool:
+        """Of a truth: whether an option says so, or a name that can mean nothing else."""
+        return self.rank == ASKED or says_truth(self.column)
 
 
 def one_column(table: Table, column: str, rank: int) -> Proposal:
@@ -102,7 +109,7 @@ def own_file_labels(seen: Evidence, taken: Collection[str], truth: Field | None 
         matching = tuple(column for name in truth.names if (column := table.find(name)))
         if len(matching) == len(truth.names):
             return [Proposal(replace(_class_columns(seen, matching), names=truth.names), COMPOUND)]
-    left = [name for name in unclaimed(seen, taken) if not ranks([name], "score") and not ranks([name], "confidence")]
+    left = [name for name in unclaimed(seen, taken) if not proposes(name, "score", "confidence")]
     if len(left) > 1:
         left = [name for name in left if not seen.is_key(name) or seen.has_only_flags(name)] or left
     if len(left) > 1 and all(map(seen.has_only_flags, left)) and not ranks(left, "truth"):

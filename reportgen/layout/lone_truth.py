@@ -6,7 +6,7 @@ from reportgen.layout.inquiry import LOOSELY_RELATED, RELATED, Inquiry
 from reportgen.layout.label_columns import ASKED, Proposal
 from reportgen.layout.pairs import refuse_an_id
 from reportgen.layout.ties import refuse_a_tie, surest
-from reportgen.read.column_names import COMPOUND, is_label, ranks, says_output, says_truth
+from reportgen.read.column_names import COMPOUND, is_label, proposes, says_output, says_truth
 
 
 def lone_truth(inquiry: Inquiry) -> Proposal:
@@ -66,15 +66,15 @@ def _truer_columns(inquiry: Inquiry, truth: Proposal, columns: list[str]) -> lis
     columns = [name for name in columns if name not in inquiry.columns_of(truth.field, *(s.field for s in proposed))]
     if not columns or not any(inquiry.seen.follows(inquiry.labels(truth), scores) for scores in proposed):
         return []
-    true, is_sure, found = inquiry.labels(truth), says_truth(truth.column), {}
+    true, found = inquiry.labels(truth), {}
     for name in columns:
         values = inquiry.seen.labels(name)
         related = values.renamed_like(true).agreement(true) if len(values.classes) <= len(true.classes) else 0
-        if is_sure:
+        if truth.is_sure:
             could_be = not (is_label(name) or says_output(name)) and (not values.are_generic or related >= RELATED)
             could_be &= values.hold_classes_of(true)
         else:
-            recoded = (inquiry.has_enough_rows or bool(ranks([name], "truth"))) and related >= LOOSELY_RELATED
+            recoded = (inquiry.has_enough_rows or proposes(name, "truth")) and related >= LOOSELY_RELATED
             could_be = values.hold_classes_of(true) or recoded
         if could_be and not values.recode(true):
             found[name] = related

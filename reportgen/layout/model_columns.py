@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -55,19 +56,17 @@ class ModelFinder(NamedTuple):
             )
         if len(specs) <= 1:
             asked = _Asked(next(iter(preds), None), next(iter(scores), None), self.score_files.get(0))
-            reading = self._read(head, truth_head, None, asked)
-            return Layout(reading.truth, [ModelFields(settings.model or "model", reading.labels, reading.scores)])
+            return _layout([settings.model or "model"], [self._read(head, truth_head, None, asked)])
         if not scores and best_named(table.columns, "score"):
             self.log.note("scores_of_several_models")
         readings: list[Reading] = []
-        for position in range(len(specs)):
-            pred = preds[position] if preds else NO_COLUMN
-            asked = _Asked(pred, scores[position] if scores else None, self.score_files.get(position))
-            truths = [Proposal(readings[0].truth, ASKED)] if readings else None
-            others = _columns(table, [spec for spec in preds if spec != asked.pred])
-            readings.append(self._read(head, truth_head, truths, asked, others, with_scores=bool(scores)))
-        names = unique_names(Path(spec).stem if is_file(spec) else spec.rstrip("*._") for spec in specs)
-        return Layout(readings[0].truth, _named(names, readings))
+        for position, (pred, score) in enumerate(zip_longest(preds, scores)):
+            asked = _Asked(pred if preds else NO_COLUMN, score, self.score_files.get(position))
+            others = _columns(table, [spec for spec in preds if spec != pred])
+            readings.append(self._read(head, truth_head, _settled(readings), asked, others, with_scores=bool(scores)))
+        return _layout(
+            unique_names(Path(spec).stem if is_file(spec) else spec.rstrip("*._") for spec in specs), readings
+        )
 
     def in_each_table(self, tables: Sequence[Table], truth_table: Table | None) -> Layout:
         heads = [Evidence(table, self.settings) for table in tables]
@@ -80,13 +79,10 @@ class ModelFinder(NamedTuple):
             if readings and not truth_table and (copies := _copies_of_truth(head, readings[0].truth, asked)):
                 readings.append(self._read(head, head, copies, asked))
             else:
-                truths = [Proposal(readings[0].truth, ASKED)] if readings else None
-                readings.append(self._read(head, truth_head, truths, asked))
+                readings.append(self._read(head, truth_head, _settled(readings), asked))
         stems = [plain_name(table.name).stem for table in tables]
         names = [stem if stems.count(stem) == 1 else f"{stem} (file {number})" for number, stem in enumerate(stems, 1)]
-        truth = readings[0].truth
-        others = [reading.truth for reading in readings if reading.truth.table is not truth.table]
-        return Layout(truth, _named(names, readings), other_truths=others)
+        return _layout(names, readings)
 
     def _score_option(self) -> tuple[str, tuple[str, ...]]:
         given = {name: specs for name in ("score", "proba", "confidence") if (specs := getattr(self.settings, name))}
@@ -142,8 +138,15 @@ class ModelFinder(NamedTuple):
         raise no_column(head, "truth", alone)
 
 
-def _named(names: Sequence[str], readings: Sequence[Reading]) -> list[ModelFields]:
-    return [ModelFields(name, reading.labels, reading.scores) for name, reading in zip(names, readings, strict=True)]
+def _settled(readings: Sequence[Reading]) -> list[Proposal] | None:
+    """The first model's truth holds for the others."""
+    return [Proposal(readings[0].truth, ASKED)] if readings else None
+
+
+def _layout(names: Sequence[str], readings: Sequence[Reading]) -> Layout:
+    truth = readings[0].truth
+    models = [ModelFields(name, own.labels, own.scores) for name, own in zip(names, readings, strict=True)]
+    return Layout(truth, models, other_truths=[own.truth for own in readings if own.truth.table is not truth.table])
 
 
 def _dealt(option: str, specs: Sequence[str], tables: Sequence[Table]) -> Sequence[str | None]:

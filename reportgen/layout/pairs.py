@@ -9,7 +9,7 @@ from reportgen.layout.evidence import Labels
 from reportgen.layout.inquiry import ENOUGH_ROWS, LOOSELY_RELATED, RELATED, Inquiry
 from reportgen.layout.label_columns import ASKED, Proposal
 from reportgen.layout.ties import namesakes, refuse_a_tie, surest
-from reportgen.read.column_names import COMPOUND, VAGUE, says_truth
+from reportgen.read.column_names import COMPOUND, VAGUE
 
 
 class Pair(NamedTuple):
@@ -61,7 +61,7 @@ def _fit(true: Labels, said: Labels, together: bool = True) -> bool:
 def _is_plain(inquiry: Inquiry, pair: Pair) -> bool:
     """Whether the names and the first rows leave no doubt for other rows to settle."""
     truth, labels = pair
-    is_sure = truth.rank == ASKED or (truth.rank < COMPOUND and says_truth(truth.column))
+    is_sure = truth.is_sure and truth.rank < COMPOUND
     spare = inquiry.together and inquiry.spare(truth.field, labels.field)
     if pair.has_flags or truth.rank == labels.rank == ASKED or (is_sure and labels.rank < COMPOUND and not spare):
         return True
@@ -82,7 +82,7 @@ def _best_unfitting(inquiry: Inquiry, pair: Pair) -> Pair | None:
         rivals = [name for name in spare if _fit(inquiry.seen.labels(name), said)]
         twins = [name for name in rivals if inquiry.seen.labels(name).recode(true)]
         # If the truth goes with the predictions under other names, the cause is more likely their spelling.
-        if rivals and not twins and not says_truth(truth.column):
+        if rivals and not twins and not truth.is_sure:
             related = (
                 len(true.classes) == len(said.classes) and true.renamed_like(said).agreement(said) >= LOOSELY_RELATED
             )

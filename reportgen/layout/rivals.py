@@ -9,7 +9,7 @@ from reportgen.layout.evidence import Labels
 from reportgen.layout.fields import Field, ScoreField
 from reportgen.layout.inquiry import RELATED, Inquiry
 from reportgen.layout.label_columns import ASKED, Proposal, own_file_labels
-from reportgen.read.column_names import is_label, is_plain, ranks, says_output, says_truth, words
+from reportgen.read.column_names import is_label, is_plain, proposes, says_output, words
 
 
 class Rival(NamedTuple):
@@ -24,11 +24,8 @@ def unnamed_predictions(inquiry: Inquiry, truth: Proposal, scores: ScoreField | 
     """The unused column that holds the predictions, or None if none could. Where one merely could, an error."""
     used = [truth.field, scores.field if scores else None]
     spare = inquiry.spare(*used)
-    alone = (
-        []
-        if inquiry.together
-        else own_file_labels(inquiry.head, {*inquiry.taken, *inquiry.columns_of(*used)}, truth.field)
-    )
+    taken = {*inquiry.taken, *inquiry.columns_of(*used)}
+    alone = [] if inquiry.together else own_file_labels(inquiry.head, taken, truth.field)
     if len(alone) == 1 and alone[0].field.names:
         return alone[0].field
     if len(alone) == 1 and not inquiry.columns_of(*used):
@@ -81,20 +78,14 @@ def _can_derive(inquiry: Inquiry, scores: ScoreField | None, true: Labels) -> bo
 def _is_vouched_for(scores: ScoreField) -> bool:
     """Whether an option or a name says that these are a model's scores, and not some other score."""
     column = scores.field.columns[0]
-    return (
-        scores.asked
-        or scores.kind == "classes"
-        or scores.field.is_positional
-        or is_plain(column)
-        or not ranks([column], "score")
-    )
+    is_loosely_named = proposes(column, "score") and not is_plain(column) and not scores.field.is_positional
+    return scores.asked or scores.kind == "classes" or not is_loosely_named
 
 
 def _rivals(
     inquiry: Inquiry, truth: Proposal, spare: list[str], alone: list[str], scores: ScoreField | None
 ) -> list[Rival]:
     seen, true = inquiry.seen, inquiry.labels(truth)
-    is_sure = truth.rank == ASKED or says_truth(truth.column)
     reference = true if inquiry.together else seen.labels(alone[0]) if len(alone) == 1 and alone[0] in spare else None
     found = []
     for name in spare:
@@ -103,11 +94,11 @@ def _rivals(
         if not holds and (values.are_lists or len(values.classes) != len(true.classes)):
             continue
         follows = seen.follows(values, scores)
-        hinted = says_output(name) or (is_label(name) and (is_sure or follows))
+        hinted = says_output(name) or (is_label(name) and (truth.is_sure or follows))
         hinted |= name in alone and (len(alone) == 1 or (holds and not inquiry.table.named))
         if hinted:
             is_rival = holds or follows or scores is None
-        elif inquiry.together and ranks([name], "truth") and values.recode(true):
+        elif inquiry.together and proposes(name, "truth") and values.recode(true):
             is_rival = False
         else:
             is_rival = holds and (follows or not _is_feature(inquiry, values, reference, scores))
@@ -165,11 +156,7 @@ def _ask(
         is_likelier = is_expected or (scores and inquiry.columns_of(scores.field) == after)
         fixes.insert(0 if is_likelier else 1, swapped)
     if len(rivals) > 1 and inquiry.together:
-        fixes = [
-            "Name the predictions with --pred"
-            + ", and the truth with --true" * (not says_truth(truth.column) and truth.rank != ASKED)
-            + "."
-        ]
+        fixes = [f"Name the predictions with --pred{'' if truth.is_sure else ', and the truth with --true'}."]
     if scores and derivable and not all(map(inquiry.head.has_only_flags, scores.field.columns)):
         fixes.append(f"To derive them from {scores.field} instead, add --pred none.")
     return InputError(

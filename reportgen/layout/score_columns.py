@@ -15,7 +15,7 @@ from reportgen.read.column_names import (
     is_item,
     is_plain,
     meaning,
-    ranks,
+    proposes,
     says_score,
     without_role,
     words,
@@ -44,10 +44,9 @@ def scores_of_file(seen: Evidence) -> ScoreField:
 
 
 def _holds_labels(seen: Evidence, column: str) -> bool:
-    named = bool(ranks([column], "prediction") or ranks([column], "truth")) and is_plain(column)
-    return (named and not seen.has_fractions(column)) or (
-        seen.numbers(column) is None and seen.rows[column].count() > 0
-    )
+    if seen.numbers(column) is None and seen.rows[column].count():
+        return True
+    return proposes(column, "prediction", "truth") and is_plain(column) and not seen.has_fractions(column)
 
 
 def _is_row_number(seen: Evidence, column: str) -> bool:
@@ -116,7 +115,7 @@ def _sureness(family: Family) -> int:
 def _may_be_score(seen: Evidence, column: str) -> bool:
     if seen.numbers(column) is None:
         # The first rows may have no score yet.
-        return not seen.table.is_whole and not seen.rows[column].count() and bool(ranks([column], "score"))
+        return not seen.table.is_whole and not seen.rows[column].count() and proposes(column, "score")
     return not _holds_labels(seen, column)
 
 

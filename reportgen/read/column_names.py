@@ -20,7 +20,7 @@ _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)")
 _REPEAT = re.compile(r" \(repeat \d+\)$")
 _ITEM = re.compile(r"\[(\d+)\]$")
 _PART_BREAK = re.compile(r"[ _.:\-=/()\[\]]|(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)")
-_SEPARATORS = " _.:-=/()[]"
+_SEPARATORS = " _.:=/()[]"
 
 
 class Meaning(NamedTuple):
@@ -77,6 +77,10 @@ def meaning(name: str) -> Meaning | None:
     if not roles and _has(parts, "label"):
         return Meaning("truth", COMPOUND if parts[0].startswith("label") or len(parts) == 2 else VAGUE)
     return Meaning("truth", VAGUE) if key in ("y", "class", "ytest", "yval", "yvalid") else None
+
+
+def proposes(name: str, *roles: Role) -> bool:
+    return (found := meaning(name)) is not None and found.role in roles
 
 
 def ranks(columns: Iterable[str], role: Role) -> dict[str, int]:
@@ -166,13 +170,8 @@ def is_id(name: str) -> bool:
 def names_people(name: str) -> bool:
     """Whether a column's name says that each value is a person."""
     people = "patient|person|participant|respondent|user|customer|client|student|employee"
-    return (
-        re.fullmatch(
-            f"(?:{people})(?:id|no|number|name|key)?|subject(?:id|no)|(?:full|first|last|sur)name|mrn|ssn|email",
-            name_key(name),
-        )
-        is not None
-    )
+    pattern = f"(?:{people})(?:id|no|number|name|key)?|subject(?:id|no)|(?:full|first|last|sur)name|mrn|ssn|email"
+    return re.fullmatch(pattern, name_key(name)) is not None
 
 
 def says_count(name: str) -> bool:
@@ -205,10 +204,7 @@ def without_shared_affix(names: Sequence[str]) -> list[str]:
         common = os.path.commonprefix(list(texts)) if len(texts) > 1 else ""  # noqa: RUF071
         if all(text[len(common.rstrip("0123456789")) :].isdigit() for text in texts):
             return len(common.rstrip("0123456789"))
-        return max(
-            (position + 1 for position, char in enumerate(common) if char in _SEPARATORS.replace("-", "")),
-            default=0,
-        )
+        return max(map(common.rfind, _SEPARATORS)) + 1
 
     start = shared(names)
     if start:

@@ -1,7 +1,7 @@
 """Delimited text files."""
 
 import io
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from reportgen.files import reading
 from reportgen.read.dialect import ONE_COLUMN, SNIFFED_ROWS, find_separator, first_rows, is_drawn
 from reportgen.read.header import SEARCHED_ROWS, find_header, is_blank, keeps_empty_rows, note_header
 from reportgen.read.log import Log
-from reportgen.read.table import HEAD_ROWS, ROWS, Table
+from reportgen.read.table import HEAD_ROWS, Batches, Grid, Table, no_data, with_counts
 from reportgen.read.text_blocks import cell_too_long, line_blocks
 from reportgen.read.text_rows import RowParser
 from reportgen.read.totals import without_totals
@@ -33,7 +33,7 @@ def _first_lines(path: Path, name: str, settings: ReadSettings, log: Log, most: 
         return [line.decode() for line in lines]
 
 
-def text_grid(path: Path, name: str, settings: ReadSettings, log: Log) -> list[list[str]]:
+def text_grid(path: Path, name: str, settings: ReadSettings, log: Log) -> Grid:
     """Every cell of a file, as for a confusion matrix."""
     lines = _first_lines(path, name, settings, log, None)
     rows = first_rows(lines, find_separator(lines[:30], settings), None)[0]
@@ -41,40 +41,44 @@ def text_grid(path: Path, name: str, settings: ReadSettings, log: Log) -> list[l
     return [row[1:-1] if framed and len(row) > 2 else row for row in rows]
 
 
-class TextTable(Table):
-    def __init__(self, path: Path, name: str, settings: ReadSettings, log: Log) -> None:
-        self.path, self.name, self.log, self.multilabel = path, name, log, settings.multilabel
-        self.encoding = settings.encoding
-        lines = _first_lines(path, name, settings, log, 3 * SNIFFED_ROWS)
-        separator = find_separator(lines, settings)
-        rows, starts = first_rows(lines, separator)
-        if all(map(is_blank, rows)):
-            if any(len(line) > LONGEST_CELL for line in lines):
-                raise cell_too_long(name)
-            raise InputError(f"{name} is empty. It needs true and predicted labels.")
-        if any(line.upper().startswith("@RELATION") for line in lines[:SNIFFED_ROWS]):
-            raise InputError(f"{name} is an ARFF file, which reportgen does not read. Save it as CSV with a header.")
-        header = find_header(rows, settings, header_is_usual=".txt" not in path.suffixes)
-        self.parser = RowParser(name, header.names, separator, keeps_empty_rows(header, settings), is_drawn(lines))
-        # Without a header, blank lines at the top of a single column are rows like any other.
-        self.skipped_lines = (
-            starts[header.start] if header.named or len(header.names) > 1 or any(map(any, rows[: header.start])) else 0
-        )
-        note_header(header, rows, name, log)
-        if separator not in (",", ONE_COLUMN):
-            log.note("separator", file=name, character=separator)
-        head = pl.DataFrame(schema=dict.fromkeys(header.names, pl.String))
-        for batch in self.batches(header.names):
-            head = pl.concat([head, batch])
-            if head.height >= HEAD_ROWS:
-                break
-        super().__init__(name, head.head(HEAD_ROWS), header.named)
+def text_table(path: Path, name: str, settings: ReadSettings, log: Log) -> Table:
+    lines = _first_lines(path, name, settings, log, 3 * SNIFFED_ROWS)
+    separator = find_separator(lines, settings)
+    rows, starts = first_rows(lines, separator)
+    if all(map(is_blank, rows)):
+        raise cell_too_long(name) if any(len(line) > LONGEST_CELL for line in lines) else no_data(name)
+    if any(line.upper().startswith("@RELATION") for line in lines[:SNIFFED_ROWS]):
+        raise InputError(f"{name} is an ARFF file, which reportgen does not read. Save it as CSV with a header.")
+    header = find_header(rows, settings, header_is_usual=".txt" not in path.suffixes)
+    note_header(header, rows, name, log)
+    if separator not in (",", ONE_COLUMN):
+        log.note("separator", file=name, character=separator)
+    parser = RowParser(name, header.names, separator, keeps_empty_rows(header, settings), is_drawn(lines))
+    # Without a header, blank lines at the top of a single column are rows like any other.
+    has_top = header.named or len(header.names) > 1 or any(map(any, rows[: header.start]))
+    return TextTable(path, parser, starts[header.start] if has_top else 0, header.named, settings, log)
 
-    def batches(
-        self, columns: Sequence[str], numeric: Collection[str] = (), merge: bool = False
-    ) -> Iterator[pl.DataFrame]:
+
+class TextTable(Table):
+    """`skipped_lines` stand above the first row of data."""
+
+    def __init__(
+        self, path: Path, parser: RowParser, skipped_lines: int, named: bool, settings: ReadSettings, log: Log
+    ) -> None:
+        self.path, self.parser, self.skipped_lines = path, parser, skipped_lines
+        self.name, self.settings, self.log = parser.name, settings, log
+        super().__init__(parser.name, self._first_rows(), named)
+
+    def _first_rows(self) -> pl.DataFrame:
+        head = pl.DataFrame(schema=dict.fromkeys(self.parser.columns, pl.String))
+        for batch in self.batches(head.columns):
+            if (head := pl.concat([head, batch])).height >= HEAD_ROWS:
+                break
+        return head.head(HEAD_ROWS)
+
+    def batches(self, columns: Sequence[str], numeric: Collection[str] = (), merge: bool = False) -> Batches:
         line, unfinished = 1, b""
-        for block, is_last in line_blocks(self.path, self.name, self.encoding, self.log):
+        for block, is_last in line_blocks(self.path, self.name, self.settings.encoding, self.log):
             data = unfinished + block
             while line <= self.skipped_lines and data:
                 data, line = data.partition(b"\n")[2], line + 1
@@ -86,10 +90,10 @@ class TextTable(Table):
             line += lines
             if is_last:
                 frame = self._finish(frame, data, line - 1)
-            yield frame[[*columns, *([ROWS] if ROWS in frame.columns else [])]]
+            yield with_counts(frame, columns)
 
     def _finish(self, frame: pl.DataFrame, data: bytes, last_line: int) -> pl.DataFrame:
-        if frame.width == 1 and not self.multilabel:
+        if frame.width == 1 and not self.settings.multilabel:
             filled = frame.to_series().is_not_null().arg_true()
             frame = frame.head(filled[-1] + 1 if len(filled) else 0)
         if frame.height > 1 and not data.endswith((b"\n", b'"')):

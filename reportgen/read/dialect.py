@@ -7,6 +7,7 @@ from itertools import pairwise
 from reportgen.errors import InputError
 from reportgen.read.header import SEARCHED_ROWS, find_header, is_blank, is_rule, usual_width
 from reportgen.read.quoting import QuoteError, records
+from reportgen.read.table import Grid
 from reportgen.read.values import looks_numeric
 from reportgen.settings import ReadSettings
 
@@ -16,10 +17,10 @@ SNIFFED_ROWS = 300
 _DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
 
-def first_rows(lines: list[str], separator: str, most: int | None = SNIFFED_ROWS) -> tuple[list[list[str]], list[int]]:
+def first_rows(lines: list[str], separator: str, most: int | None = SNIFFED_ROWS) -> tuple[Grid, list[int]]:
     """The first rows, and how many lines precede each. Faults are left for the full reading to name."""
     widths = Counter(line.count(separator) + 1 for line in lines if separator in line)
-    rows: list[list[str]] = []
+    rows: Grid = []
     starts = [0]
     while starts[-1] < len(lines) and len(rows) != most:
         offset = starts[-1]
@@ -86,8 +87,4 @@ def _fit(lines: list[str], separator: str, settings: ReadSettings) -> tuple[int,
         return 2, True, even
     may_be_sets = settings.multilabel and not header.evidence and not any(numeric)
     whole_file = len(body) > 0.8 * len(filled) or header.named
-    return (
-        int(width > 1 and (even >= 0.9 or header.evidence > 0) and whole_file and not may_be_sets),
-        True,
-        even,
-    )
+    return int(width > 1 and (even >= 0.9 or header.evidence > 0) and whole_file and not may_be_sets), True, even

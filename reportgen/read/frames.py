@@ -1,61 +1,53 @@
 """pandas, Polars, Arrow and Spark frames, and plain records, as tables."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import polars as pl
 
 from reportgen.errors import InputError
 from reportgen.read.columns import array_table, flatten, frame_of, library, to_columns
-from reportgen.read.sources import table_grid
-from reportgen.read.table import HEAD_ROWS, FrameTable, Table
+from reportgen.read.table import HEAD_ROWS, Batches, FrameTable, Grid, Table, table_grid
 from reportgen.read.values import cell_text
 
 NAME = "the data"
 
 
 def is_frame(data: Any) -> bool:
-    return (
-        isinstance(data, pl.DataFrame | pl.LazyFrame | Mapping)
-        or hasattr(data, "columns")
-        or hasattr(data, "column_names")
-    )
+    is_known = isinstance(data, pl.DataFrame | pl.LazyFrame | Mapping)
+    return is_known or hasattr(data, "columns") or hasattr(data, "column_names")
 
 
 def is_records(data: Any) -> bool:
     return isinstance(data, list) and bool(data) and isinstance(data[0], dict)
 
 
-def frame_table(data: Any, name: str = NAME) -> Table:
+def frame_table(data: Any) -> Table:
     if library(data) == "pyspark":
         from reportgen.read.spark import SparkTable
 
         return SparkTable(data)
     if isinstance(data, pl.DataFrame | pl.LazyFrame):
-        return FrameTable(name, flatten(data))
+        return FrameTable(NAME, flatten(data))
     if library(data) == "pandas" and is_frame(data):
-        return PandasTable(name, data)
-    return (
-        FrameTable(name, frame_of(frame_columns(data)))
-        if is_frame(data) or is_records(data)
-        else array_table(name, data)
-    )
+        return PandasTable(data)
+    if is_frame(data) or is_records(data):
+        return FrameTable(NAME, frame_of(frame_columns(data)))
+    return array_table(NAME, data)
 
 
 class PandasTable(Table):
     """Converts only the columns that are read, since a frame may hold much else."""
 
-    def __init__(self, name: str, frame: Any) -> None:
+    def __init__(self, frame: Any) -> None:
         named_index = [level for level in frame.index.names if level is not None and level not in frame.columns]
         self.frame = frame.reset_index(named_index) if named_index else frame
         parts = [to_columns(str(label), column) for label, column in self.frame.head(HEAD_ROWS).items()]
-        super().__init__(name, frame_of([part for columns in parts for part in columns]))
+        super().__init__(NAME, frame_of([part for columns in parts for part in columns]))
         owners = ((position, part.name) for position, columns in enumerate(parts) for part in columns)
         self.owner = dict(zip(self.columns, owners, strict=True))
 
-    def batches(
-        self, columns: Sequence[str], numeric: Collection[str] = (), merge: bool = False
-    ) -> Iterator[pl.DataFrame]:
+    def batches(self, columns: Sequence[str], numeric: Collection[str] = (), merge: bool = False) -> Batches:
         converted = []
         for position in sorted({self.owner[column][0] for column in columns}):
             parts = to_columns(str(self.frame.columns[position]), self.frame.iloc[:, position])
@@ -76,7 +68,7 @@ def frame_columns(data: Any, prefix: str = "") -> list[pl.Series]:
     return [column for name, values in items for column in to_columns(f"{prefix}{name}", values)]
 
 
-def frame_grid(data: Any) -> list[list[str]]:
+def frame_grid(data: Any) -> Grid:
     if library(data) == "pandas":
         corner = f"{data.index.name or ''}\\{data.columns.name or ''}".strip("\\") if data.index.name else ""
         names = [str(label) for label in data.columns]

@@ -12,12 +12,12 @@ import polars as pl
 
 from reportgen.errors import InputError, quoted
 from reportgen.files import reading
-from reportgen.read.column_names import ranks
+from reportgen.read.column_names import proposes
 from reportgen.read.columns import array_table, frame_of, list_column, named_by_class, to_columns
 from reportgen.read.json_objects import table_inside
 from reportgen.read.log import Log
 from reportgen.read.nested import field_paths, field_values, too_deep
-from reportgen.read.table import HEAD_ROWS, FrameTable, Table
+from reportgen.read.table import HEAD_ROWS, Batches, FrameTable, Table, no_data
 from reportgen.read.text_blocks import line_blocks
 from reportgen.settings import ReadSettings
 
@@ -52,9 +52,7 @@ class RecordTable(Table):
                 )
             yield chunk
 
-    def batches(
-        self, columns: Sequence[str], numeric: Collection[str] = (), merge: bool = False
-    ) -> Iterator[pl.DataFrame]:
+    def batches(self, columns: Sequence[str], numeric: Collection[str] = (), merge: bool = False) -> Batches:
         paths = [self.paths[column] for column in columns]
         for fields in self._fields(list(dict.fromkeys(path[0] for path in paths))):
             values = (field_values(fields[path[0]], path[1:]) for path in paths)
@@ -116,20 +114,17 @@ def json_table(path: Path, name: str, settings: ReadSettings, log: Log) -> Table
             number += block.count(b"\n")
             yield found
 
-    def whole() -> Any:
-        with reading(path):
-            return _parse(b"".join(blocks()), name, 1)
-
     try:
         first, _, rest = next(blocks(), b"").lstrip().partition(b"\n")
         if not first:
-            raise InputError(f"{name} is empty. It needs true and predicted labels.")
+            raise no_data(name)
         if _is_json(first) and (rest.strip() or len(list(islice(blocks(), 2))) > 1):
             if first.startswith(b"{"):
                 return LineTable(name, lines, blocks, log)
             content = list(chain.from_iterable(lines()))
         else:
-            content = whole()
+            with reading(path):
+                content = _parse(b"".join(blocks()), name, 1)
         return _content_table(content, name, settings, log)
     except RecursionError:
         raise too_deep(name) from None
@@ -188,7 +183,9 @@ def _content_table(content: Any, name: str, settings: ReadSettings, log: Log) ->
 
 def _columns_table(columns: dict[str, Any], beside: list[list[Any]], name: str) -> Table:
     """`beside` are the object's other lists, one of which may name the classes of a matrix of scores."""
-    given = {key: _as_matrix(values) if beside and ranks([key], "score") else values for key, values in columns.items()}
+    given = {
+        key: _as_matrix(values) if beside and proposes(key, "score") else values for key, values in columns.items()
+    }
     parts = [part for key, values in given.items() for part in to_columns(key, values)]
     return FrameTable(name, frame_of(named_by_class(parts, beside)))
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import polars as pl
 
@@ -15,8 +15,7 @@ _PRINTED_NUMBERS = rf"^\s*\[\s*(?:{_NUMBER})(?:[,\s]+(?:{_NUMBER}))*\s*\]\s*$"
 _PRINTED_VALUE = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^,{}\[\]]*)"""
 
 
-@dataclass(frozen=True)
-class Lists:
+class Lists(NamedTuple):
     """The lists in a column or, with a `key`, the values of that key in its printed records."""
 
     column: str
@@ -38,8 +37,7 @@ class Lists:
         return cells.str.strip_prefix(SET_MARK).replace("", None).str.split(SET_MARK)
 
 
-@dataclass(frozen=True)
-class Spread:
+class Spread(NamedTuple):
     """New columns, and how they are made from a batch. They take the place of the `replaced` lists."""
 
     names: list[str]

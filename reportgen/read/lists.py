@@ -1,7 +1,7 @@
 """Columns of lists as plain columns: the rows of a matrix, scores by label, or the item that an option names."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 
 import numpy as np
@@ -11,8 +11,9 @@ from reportgen.errors import InputError, quoted
 from reportgen.read.column_names import item_name
 from reportgen.read.columns import transposed
 from reportgen.read.list_cells import Lists, Spread, lists_in, numbers_in
+from reportgen.read.numbers import any_fraction
 from reportgen.read.ranked_lists import belong_together, by_label
-from reportgen.read.table import Summary, Table
+from reportgen.read.table import Batches, Summary, Table
 from reportgen.read.values import as_text
 from reportgen.settings import ReadSettings
 
@@ -26,7 +27,7 @@ def with_lists_spread(table: Table, settings: ReadSettings) -> Table:
     heads = {name: source.read(table.head) for name, source in lists.items()}
     numbers = {name: found for name, head in heads.items() if (found := numbers_in(head)) is not None}
     spreads, paired = [], set()
-    for scores in (name for name, values in numbers.items() if (values % 1 > 0).any()):
+    for scores in (name for name, values in numbers.items() if any_fraction(values)):
         if labels := next((name for name in heads if belong_together(name, scores, heads, numbers)), None):
             spreads.append(by_label(labels, scores, lists, heads[labels], table.name))
             paired |= {labels, scores}
@@ -48,7 +49,7 @@ def _matrix_width(table: Table, source: Lists, head: pl.Series, values: pl.Serie
     widths = set(head.list.len().drop_nulls())
     if len(widths) != 1 or (source.key and widths != {1}):
         return 0
-    if not (values % 1 > 0).any():
+    if not any_fraction(values):
         if widths != {1} and not values.is_in([0.0, 1.0]).all():
             return 0
         # Sets of numbered labels may begin like flags.
@@ -104,9 +105,7 @@ class _SpreadTable(Table):
         )
         return batch.with_columns(made)
 
-    def batches(
-        self, columns: Sequence[str], numeric: Collection[str] = (), merge: bool = False
-    ) -> Iterator[pl.DataFrame]:
+    def batches(self, columns: Sequence[str], numeric: Collection[str] = (), merge: bool = False) -> Batches:
         plain = [column for column in numeric if column not in self.owner]
         return (self._spread(batch, columns) for batch in self.table.batches(self._sources(columns), plain, merge))
 

@@ -4,11 +4,12 @@ import numpy as np
 import polars as pl
 
 from reportgen.errors import InputError, quoted
+from reportgen.read.column_names import numbered
 from reportgen.read.log import Log
-from reportgen.read.matrix_layout import Grid, axis_classes, find_matrix
+from reportgen.read.matrix_layout import axis_classes, find_matrix
 from reportgen.read.matrix_margins import class_lines
 from reportgen.read.numbers import as_numbers
-from reportgen.read.table import FrameTable, Table
+from reportgen.read.table import FrameTable, Grid, Table
 from reportgen.settings import ReadSettings
 
 
@@ -41,7 +42,7 @@ def matrix_counts(cells: Grid, name: str, settings: ReadSettings, log: Log) -> t
     if not rows or not columns:
         if height != width:
             raise InputError(f"{name} has {height} rows and {width} columns of counts. Name the classes on both axes.")
-        rows = columns = rows or columns or list(settings.labels or map(str, range(height)))
+        rows = columns = rows or columns or list(settings.labels or numbered(height))
         if len(rows) != height:
             raise InputError(f"--labels names {len(rows)} classes, but the matrix in {name} has {height}.")
     for names in (rows, columns):

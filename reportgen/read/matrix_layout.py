@@ -2,22 +2,21 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from reportgen.errors import InputError, quoted
-from reportgen.read.column_names import meaning, without_role
+from reportgen.read.column_names import meaning, numbered, without_role
 from reportgen.read.header import is_blank
 from reportgen.read.label_text import spelling_key
+from reportgen.read.table import Grid
 from reportgen.read.totals import is_total
 from reportgen.read.values import looks_numeric, tidy
 
-Grid = list[list[str]]
 _OTHER = {"true": "pred", "pred": "true"}
 _CORNER_PARTS = re.compile(r"[\\/|]|\bvs\b")
 
 
-@dataclass(frozen=True)
-class MatrixLayout:
+class MatrixLayout(NamedTuple):
     """`counts` may still hold totals. `above` and `sides` are the cells over and to the left of them."""
 
     counts: Grid
@@ -39,21 +38,13 @@ class MatrixLayout:
 
     def captioned_rows(self) -> str | None:
         """What the captions say the rows are. Those beside the rows are surer than those above: a title, perhaps."""
-        at = (
-            self.above.index(next(row for row in self.above if _trimmed(row) == self.heading))
-            if self.heading
-            else len(self.above)
-        )
+        at = list(map(_trimmed, self.above)).index(self.heading) if self.heading else len(self.above)
         beside = [cell for row in (*self.above[at + 1 :], *(side[:-1] for side in self.sides)) for cell in row]
         beside += [_CORNER_PARTS.split(cell)[0] for cell in self.corner]
         over = [part for cell in self.corner for part in _CORNER_PARTS.split(cell)[1:]]
         over += [cell for row in self.above[:at][-1:] for cell in row if self.heading and len(cell.split()) <= 2]
         of_columns = [_shared_axis(self.column_names), *map(_axis, over)]
-        found = [
-            _shared_axis(self.row_names),
-            *map(_axis, beside),
-            *(_OTHER.get(axis or "") for axis in of_columns),
-        ]
+        found = [_shared_axis(self.row_names), *map(_axis, beside), *(_OTHER.get(axis or "") for axis in of_columns)]
         return next(filter(None, found), None)
 
 
@@ -121,20 +112,16 @@ def _names_both_axes(layout: MatrixLayout) -> bool:
 
 def _is_square(layout: MatrixLayout) -> bool:
     """Or one row or column off, which the check for totals then settles."""
-    rows, columns, height, width = (
-        layout.row_names,
-        layout.column_names,
-        len(layout.counts),
-        len(layout.counts[0]),
-    )
+    rows, columns = layout.row_names, layout.column_names
+    height, width = len(layout.counts), len(layout.counts[0])
     if any(_is_number(cell) for side in layout.sides for cell in side) or not any(row[0] for row in layout.counts):
         return False
     if rows and columns:
         return height == width and not any(map(_is_number, columns))
     if columns and all(map(_is_number, columns)):
         return height == width and columns in ([str(i + start) for i in range(width)] for start in (0, 1))
-    numbered = layout.counts[0] == [str(i) for i in range(width)] and height == width + 1 and not rows
-    return abs(height - width) <= (width > 1) and not numbered
+    has_numbered_header = layout.counts[0] == numbered(width) and height == width + 1 and not rows
+    return abs(height - width) <= (width > 1) and not has_numbered_header
 
 
 def _without_brackets(row: list[str]) -> list[str]:

@@ -5,8 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.errors import InputError
-from reportgen.read.totals import is_total, says_total, stands_out
+from reportgen.read.totals import is_total, says_total, stands_out, wrong_total
 
 Axis = list[str] | None
 
@@ -56,9 +55,7 @@ def _without_totals(values: Floats, rows: Axis, columns: Axis, file: str, classe
         kept.append([line for line in range(len(table)) if not (is_sum and line == at)])
         for word in (names[line] for line in kept[-1]) if names else ():
             if says_total(word) and word not in classes:
-                raise InputError(
-                    f"{file}: the counts do not add up to the {word!r} beside them. Correct them, or delete the totals."
-                )
+                raise wrong_total(file, word)
     return kept
 
 

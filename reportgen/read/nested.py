@@ -24,12 +24,10 @@ def field_paths(chunks: Iterable[list[Any]], name: str) -> tuple[list[FieldPath]
         _count(chunk, (), uses, name)
     parents = {path[:length] for path, used in uses.items() if used for length in range(len(path))}
     paths = [path for path, used in uses.items() if used or path not in parents]
-    if sum(2 * uses[path] <= rows for path in paths) > MOST_RARE_FIELDS:
-        rare = Counter(path[0] for path in paths if 2 * uses[path] <= rows)
+    kept, rare = paths, Counter(path[0] for path in paths if 2 * uses[path] <= rows)
+    if rare.total() > MOST_RARE_FIELDS:
         crowded = {key for key, fields in rare.items() if fields > MOST_RARE_FIELDS} or rare.keys()
         kept = [path for path in paths if 2 * uses[path] > rows or path[0] not in crowded]
-    else:
-        kept = paths
     if len(kept) > MOST_FIELDS:
         raise InputError(f"{name} has more than {MOST_FIELDS:,} fields, which is the limit. Give one record a row.")
     return kept, len(paths) - len(kept)

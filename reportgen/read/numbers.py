@@ -17,6 +17,7 @@ _SIGNS = {
 }
 # How far beyond 0 or 1 arithmetic in low precision may have carried a probability.
 OVERSHOOT = 1e-3
+_WORDS = dict.fromkeys(["", "-", "–", *NOT_AVAILABLE]) | YES_OR_NO
 Marks = dict[str, str]
 
 
@@ -54,7 +55,7 @@ def _plain(text: pl.Series) -> pl.Series:
 
 def _typed_numbers(text: pl.Series, whole: bool, marks: Callable[[], Marks]) -> pl.Series:
     """Numbers as people type them: padded, with a decimal comma, with thousands marks or in percent."""
-    plain = _plain(text).replace(dict.fromkeys(["", "-", "–", *NOT_AVAILABLE]) | YES_OR_NO)
+    plain = _plain(text).replace(_WORDS)
     digits = plain.str.strip_suffix("%")
     if digits.str.contains(",", literal=True).any():
         shown = marks()
@@ -87,6 +88,10 @@ def _refuse_ambiguous(column: str, suspects: Iterable[str]) -> None:
         )
 
 
+def any_fraction(numbers: pl.Series | None) -> bool:
+    return numbers is not None and (numbers % 1 > 0).any()
+
+
 def rough_numbers(column: pl.Series) -> pl.Series | None:
     """Numbers good enough to tell what a column is for, or None if most of its cells are something else.
 
@@ -100,7 +105,7 @@ def rough_numbers(column: pl.Series) -> pl.Series | None:
         text = as_text(column)
         numbers, filled = text.cast(pl.Float64, strict=False).fill_nan(None), text.count()
         if numbers.count() < filled and text.str.len_bytes().median() < 40:  # type: ignore[operator]
-            plain = _plain(text).replace(dict.fromkeys(["", "-", "–", *NOT_AVAILABLE]) | YES_OR_NO)
+            plain = _plain(text).replace(_WORDS)
             digits = plain.str.replace_all(r"[.,](\d{3}[.,])", "$1").str.replace(",", ".")
             numbers, filled = digits.str.strip_suffix("%").cast(pl.Float64, strict=False), plain.count()
             numbers = numbers.zip_with(~plain.str.ends_with("%"), numbers / 100)

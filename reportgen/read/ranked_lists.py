@@ -6,15 +6,16 @@ import numpy as np
 import polars as pl
 
 from reportgen.errors import InputError, quoted
-from reportgen.read.column_names import is_label, is_plain, ranks, says_score
+from reportgen.read.column_names import is_label, is_plain, proposes, says_score
 from reportgen.read.list_cells import Lists, Spread, members_of, numbers_in
+from reportgen.read.numbers import any_fraction
 from reportgen.read.values import as_text
 
 
 def belong_together(labels: str, scores: str, heads: dict[str, pl.Series], numbers: dict[str, pl.Series]) -> bool:
     """Fields of the same records, or lists named so, that are as long as each other and name no label twice."""
     parent, _, last = labels.rpartition(".")
-    is_named = is_label(last) or bool(ranks([labels], "prediction")) or bool(parent and last in ("key", "name"))
+    is_named = is_label(last) or proposes(labels, "prediction") or bool(parent and last in ("key", "name"))
     # Scores that fall along every list are ranked, so that a list beside them says whose they are.
     is_named |= labels != scores and not is_plain(labels) and _are_ranked(heads[scores])
     is_beside = parent == scores.rpartition(".")[0] and bool(parent or says_score(scores))
@@ -22,7 +23,7 @@ def belong_together(labels: str, scores: str, heads: dict[str, pl.Series], numbe
         return False
     if labels in numbers:
         are_flags = not parent and numbers[labels].is_in([0.0, 1.0]).all()
-        if are_flags or (numbers[labels] % 1 > 0).any():
+        if are_flags or any_fraction(numbers[labels]):
             return False
     sizes = heads[labels].list.len()
     return sizes.equals(heads[scores].list.len()) and (sizes == heads[labels].list.n_unique()).all()

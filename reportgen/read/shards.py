@@ -1,13 +1,13 @@
 """Several files as one table, with no row counted twice."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 
 import polars as pl
 
 from reportgen.errors import InputError
 from reportgen.read.column_names import best_named, is_id, is_index, name_key
-from reportgen.read.table import HEAD_ROWS, ROWS, Table, rows_in
+from reportgen.read.table import HEAD_ROWS, Batches, Table, rows_in, with_counts
 from reportgen.read.values import as_text
 
 # Two files of labels alone may begin alike by chance, until this many rows differ from the row before.
@@ -25,13 +25,10 @@ class PartitionTable(Table):
         }
         super().__init__(table.name, table.head.with_columns(*self.added.values()), table.named)
 
-    def batches(
-        self, columns: Sequence[str], numeric: Collection[str] = (), merge: bool = False
-    ) -> Iterator[pl.DataFrame]:
+    def batches(self, columns: Sequence[str], numeric: Collection[str] = (), merge: bool = False) -> Batches:
         own = [column for column in columns if column not in self.added]
         for batch in self.table.batches(own or self.columns[:1], numeric, merge):
-            batch = batch.with_columns(*self.added.values())
-            yield batch[[*columns, *([ROWS] if ROWS in batch.columns else [])]]
+            yield with_counts(batch.with_columns(*self.added.values()), columns)
 
 
 class StackedTable(Table):
@@ -48,9 +45,7 @@ class StackedTable(Table):
         if self._compared:
             self._refuse_the_same_start()
 
-    def batches(
-        self, columns: Sequence[str], numeric: Collection[str] = (), merge: bool = False
-    ) -> Iterator[pl.DataFrame]:
+    def batches(self, columns: Sequence[str], numeric: Collection[str] = (), merge: bool = False) -> Batches:
         sizes = [0] * len(self.shards)
         for position, shard in enumerate(self.shards):
             own = _own_names(shard, columns)

@@ -16,13 +16,12 @@ from reportgen.files import open_bytes, reading, sha256
 from reportgen.options import NO_COLUMN
 from reportgen.read.array_files import array_file_table
 from reportgen.read.columns import flatten
-from reportgen.read.delimited import TextTable, text_grid
+from reportgen.read.delimited import text_grid, text_table
 from reportgen.read.folders import data_files, format_of, partition_values, refuse_logged_tables, suffix_of
 from reportgen.read.lists import with_lists_spread
 from reportgen.read.log import Log
 from reportgen.read.shards import PartitionTable, StackedTable
-from reportgen.read.table import FrameTable, Table, polars_errors
-from reportgen.read.values import as_text
+from reportgen.read.table import FrameTable, Grid, Table, polars_errors, table_grid
 from reportgen.results import Input
 from reportgen.settings import ReadSettings
 
@@ -101,7 +100,7 @@ class Sources:
     def _open(self, path: Path, name: str) -> Table:
         kind = format_of(path) or _sniff(path, name)
         if kind == "text":
-            return TextTable(path, name, self.settings, self.log)
+            return text_table(path, name, self.settings, self.log)
         if kind == "json":
             from reportgen.read.json_files import json_table
 
@@ -115,7 +114,7 @@ class Sources:
         with polars_errors(name):
             return FrameTable(name, flatten(_scan(path.absolute(), kind)))
 
-    def grid(self, given: Path) -> tuple[list[list[str]], str]:
+    def grid(self, given: Path) -> tuple[Grid, str]:
         """Every cell of a file, header included, and the file's name."""
         path, name = self.register(given, "predictions")
         kind = format_of(path) or _sniff(path, name)
@@ -126,13 +125,6 @@ class Sources:
 
             return read_sheet(path, name, self.settings, self.log).grid, name
         return table_grid(self._open(path, name)), name
-
-
-def table_grid(table: Table) -> list[list[str]]:
-    rows = [table.columns] if table.named else []
-    for batch in table.batches(table.columns):
-        rows += map(list, pl.DataFrame([as_text(column).fill_null("") for column in batch]).rows())
-    return rows
 
 
 def _sniff(path: Path, name: str) -> str:

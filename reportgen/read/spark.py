@@ -13,7 +13,7 @@ from pyspark.sql import types
 
 from reportgen.errors import InputError
 from reportgen.read.numbers import OVERSHOOT
-from reportgen.read.table import HEAD_ROWS, MEAN_SQUARE, ROWS, SAMPLE_ROWS, Summary, Table, unique_names
+from reportgen.read.table import HEAD_ROWS, MEAN_SQUARE, ROWS, SAMPLE_ROWS, Batches, Summary, Table, unique_names
 
 MOST_CELLS, MOST_VALUES = 20_000_000, 200_000_000
 SCORE_BINS = 1 << 16
@@ -90,9 +90,7 @@ class SparkTable(Table):
             chosen = self.frame.select(*(self.own[name] for name in columns))
             return self._collect(chosen.sample(min(SAMPLE_ROWS / chosen.count(), 1.0), seed=0))
 
-    def batches(
-        self, columns: Sequence[str], numeric: Collection[str] = (), merge: bool = False
-    ) -> Iterator[pl.DataFrame]:
+    def batches(self, columns: Sequence[str], numeric: Collection[str] = (), merge: bool = False) -> Batches:
         """Each distinct row once. Of the numbers in the plan, a row holds those of all the rows that it stands for."""
         summary = self.summary
         numbers = {

@@ -21,6 +21,10 @@ ROWS = "\ufdd2rows"
 MEAN_SQUARE = "\ufdd2square"
 
 
+Batches = Iterator[pl.DataFrame]
+Grid = list[list[str]]
+
+
 class Summary(NamedTuple):
     """The columns that need not be read value by value: scores with their thresholds, a weight, groups with edges."""
 
@@ -38,9 +42,7 @@ class Table:
         self.name, self.head, self.named = name, head, named
         self.columns, self.is_whole = head.columns, head.height < HEAD_ROWS
 
-    def batches(
-        self, columns: Sequence[str], numeric: Collection[str] = (), merge: bool = False
-    ) -> Iterator[pl.DataFrame]:
+    def batches(self, columns: Sequence[str], numeric: Collection[str] = (), merge: bool = False) -> Batches:
         """`numeric` columns may come back as numbers, and with `merge` equal rows may come back once."""
         raise NotImplementedError
 
@@ -99,29 +101,43 @@ class FrameTable(Table):
             head = frame.head(HEAD_ROWS)
             super().__init__(name, head.collect() if isinstance(head, pl.LazyFrame) else head, named)
 
-    def batches(
-        self, columns: Sequence[str], numeric: Collection[str] = (), merge: bool = False
-    ) -> Iterator[pl.DataFrame]:
+    def batches(self, columns: Sequence[str], numeric: Collection[str] = (), merge: bool = False) -> Batches:
         rows = max(BATCH_CELLS // max(len(columns), 4), 50_000)
         with polars_errors(self.name):
             if isinstance(self.frame, pl.DataFrame):
-                yield from self.frame[list(dict.fromkeys([*columns, *{ROWS} & set(self.columns)]))].iter_slices(rows)
+                yield from with_counts(self.frame, columns).iter_slices(rows)
             else:
                 chosen = self.frame.select(pl.nth([self.columns.index(column) for column in columns]))
                 yield from chosen.collect_batches(chunk_size=rows)
+
+
+def with_counts(batch: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
+    """These columns, and the one that says how many rows each stands for, if the batch has it."""
+    return batch[list(dict.fromkeys([*columns, ROWS] if ROWS in batch.columns else columns))]
+
+
+def no_data(name: str) -> InputError:
+    return InputError(f"{name} is empty. It needs true and predicted labels.")
 
 
 def rows_in(batch: pl.DataFrame) -> int:
     return int(batch[ROWS].sum()) if ROWS in batch.columns else batch.height
 
 
-def one_ahead(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+def one_ahead(batches: Batches) -> Batches:
     """Read the next batch in another thread while this one is worked on."""
     with ThreadPoolExecutor(1) as reader:
         coming = reader.submit(next, batches, None)
         while (batch := coming.result()) is not None:
             coming = reader.submit(next, batches, None)
             yield batch
+
+
+def table_grid(table: Table) -> Grid:
+    rows = [table.columns] if table.named else []
+    for batch in table.batches(table.columns):
+        rows += map(list, pl.DataFrame([as_text(column).fill_null("") for column in batch]).rows())
+    return rows
 
 
 @contextmanager

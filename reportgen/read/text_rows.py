@@ -6,7 +6,6 @@ plainly regular is read again by Python's csv module, which settles it or names 
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import polars as pl
@@ -30,8 +29,7 @@ class Parsed(NamedTuple):
     unfinished: bytes = b""
 
 
-@dataclass(frozen=True)
-class RowParser:
+class RowParser(NamedTuple):
     name: str
     columns: list[str]
     separator: str
@@ -104,12 +102,8 @@ class RowParser:
         try:
             for row, end in records(lines, self.separator, width, is_last):
                 if self.is_drawn:
-                    row = (
-                        []
-                        if _is_drawing(lines[done], self.separator)
-                        else [_EMPHASIS.sub(r"\2", c.strip()) for c in row]
-                    )
-                if self.is_drawn and not row:
+                    row = [_EMPHASIS.sub(r"\2", cell.strip()) for cell in row]
+                if self.is_drawn and (not row or _is_drawing(lines[done], self.separator)):
                     pass
                 elif not is_blank(row):
                     rows.append(row if len(row) == width else self._fitted(row, first_line + done))

@@ -1,4 +1,4 @@
-"""A row of totals at the end of a table."""
+"""What a total looks like, wherever it stands, and a row of totals at the end of a table."""
 
 import re
 import unicodedata
@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
+from reportgen.errors import InputError
 from reportgen.read.column_names import best_named
 from reportgen.read.log import Log
 from reportgen.read.values import looks_numeric
@@ -59,3 +60,9 @@ def without_totals(frame: pl.DataFrame, name: str, log: Log) -> pl.DataFrame:
         return frame
     log.note("last_row_totals", file=name)
     return frame.head(-1)
+
+
+def wrong_total(file: str, word: str) -> InputError:
+    return InputError(
+        f"{file}: the counts do not add up to the {word!r} beside them. Correct them, or delete the totals."
+    )

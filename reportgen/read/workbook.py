@@ -15,12 +15,10 @@ from reportgen.read.dialect import SNIFFED_ROWS
 from reportgen.read.header import find_header, is_blank, keeps_empty_rows, note_header
 from reportgen.read.log import Log
 from reportgen.read.sheet_size import check_area, refuse_far_cells
-from reportgen.read.table import FrameTable, Table
+from reportgen.read.table import FrameTable, Grid, Table, no_data
 from reportgen.read.totals import without_totals
 from reportgen.read.values import cell_text, looks_numeric
 from reportgen.settings import ReadSettings
-
-Grid = list[list[str]]
 
 
 class Sheet(NamedTuple):
@@ -40,7 +38,7 @@ def read_sheet(path: Path, name: str, settings: ReadSettings, log: Log) -> Sheet
             }
             best = [title for title in fit if fit[title] == max(fit.values())]
             if not max(fit.values(), default=0):
-                raise InputError(f"{name} is empty. It needs true and predicted labels.")
+                raise no_data(name)
             if len(best) > 1:
                 raise InputError(
                     f"{name} has several sheets that could hold the data: {quoted(best)}. Pick one with --sheet."

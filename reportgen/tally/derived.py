@@ -48,13 +48,9 @@ def flagged_sets(field: Field, batch: pl.DataFrame) -> pl.Series:
         raise InputError(
             f"Some rows have empty cells among the 0s and 1s of {field}. Fill them in, or delete those rows."
         )
+    names = pl.Series([SET_MARK + name for name in field.names])
     label = np.repeat(np.arange(len(flagged)), [len(rows) for rows in flagged])
-    members = pl.DataFrame(
-        {
-            "row": np.concatenate(flagged),
-            "name": pl.Series([SET_MARK + name for name in field.names]).gather(label),
-        }
-    )
+    members = pl.DataFrame({"row": np.concatenate(flagged), "name": names.gather(label)})
     sets = members.group_by("row").agg(pl.col("name").str.join("")).sort("row")
     column = pl.repeat(SET_MARK, batch.height, eager=True).scatter(sets["row"], sets["name"])
     return column.scatter(np.flatnonzero(blanks), None) if zeros else column

@@ -1,6 +1,6 @@
 """Reading the chosen columns. Without scores, equal rows are merged batch by batch, so memory stays flat."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
@@ -10,7 +10,7 @@ from reportgen.layout.fields import Field, Layout
 from reportgen.read.header import repeats_header
 from reportgen.read.log import Log
 from reportgen.read.numbers import Marks, as_numbers, decimal_marks
-from reportgen.read.table import MEAN_SQUARE, ROWS, Table, one_ahead, rows_in
+from reportgen.read.table import MEAN_SQUARE, ROWS, Batches, Table, one_ahead, rows_in
 from reportgen.read.values import as_text
 from reportgen.tally.derived import binned, flagged_sets
 from reportgen.tally.limits import (
@@ -45,7 +45,7 @@ class Gatherer:
     def score_keys(self, field: Field) -> list[str]:
         return [f"{self.keys[field]}_{position}" for position in range(len(field.columns))]
 
-    def batches(self, table: Table, merge: bool = False, keep: Sequence[str] = ()) -> Iterator[pl.DataFrame]:
+    def batches(self, table: Table, merge: bool = False, keep: Sequence[str] = ()) -> Batches:
         """A table's fields under their keys, with the columns in `keep` as they are."""
         fields = [field for field in self.keys if field.table is table]
         columns = list(dict.fromkeys([*(column for field in fields for column in field.columns), *keep]))
@@ -126,7 +126,7 @@ class Gatherer:
             if not self.set_delimiters and not values.str.contains(f"[{SET_MARK}\\[]").any():
                 raise too_many_classes(field, values)
 
-    def read(self, batches: Iterator[pl.DataFrame]) -> pl.DataFrame:
+    def read(self, batches: Batches) -> pl.DataFrame:
         parts: list[pl.DataFrame] = []
         held, limit = 0, _MERGE_AT
         merge = not self.layout.score_fields

@@ -7,7 +7,7 @@ import polars as pl
 
 from reportgen.errors import InputError, quoted, shell_word
 from reportgen.read.column_names import is_id, is_index, meaning
-from reportgen.read.numbers import rough_numbers
+from reportgen.read.numbers import any_fraction, rough_numbers
 from reportgen.read.table import Table
 from reportgen.read.values import as_text
 
@@ -23,10 +23,8 @@ def possible_keys(table: Table, used: Used) -> list[str]:
     """The unused columns that are named as an id or whose first values never repeat, the likeliest first."""
 
     def never_repeats(column: pl.Series) -> bool:
-        if column.dtype.is_nested() or column.has_nulls() or not as_text(column).is_unique().all():
-            return False
-        numbers = rough_numbers(column)
-        return numbers is None or not (numbers % 1 > 0).any()
+        is_filled = not column.dtype.is_nested() and not column.has_nulls()
+        return is_filled and as_text(column).is_unique().all() and not any_fraction(rough_numbers(column))
 
     unused = (name for name in table.columns if (table, name) not in used)
     keys = [name for name in unused if is_id(name) or is_index(name) or never_repeats(table.head[name])]

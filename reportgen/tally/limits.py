@@ -6,34 +6,24 @@ import polars as pl
 
 from reportgen.errors import InputError, quoted, shell_word
 from reportgen.layout.fields import Field
-from reportgen.read.numbers import rough_numbers
+from reportgen.read.numbers import any_fraction, rough_numbers
 
 MOST_CLASSES, MOST_GROUP_VALUES = 100_000, 1_000
 
 
 def check_amounts(field: Field, values: pl.Series) -> None:
-    counts = field.kind == "counts"
-    wrong = values.filter(
-        (
-            ~values.is_finite()
-            | (values < 0)
-            | (values > 1e15 if counts else values > 1e100)
-            | ((values % 1 != 0) & counts)
-        ).fill_null(True)
-    )
-    if len(wrong):
+    if field.kind == "counts":
+        is_fit = values.is_between(0, 1e15) & (values % 1 == 0)
+        fix = "Counts are whole numbers of 0 or more; shares and weights go in --weight"
+    else:
+        is_fit, fix = values.is_between(0, 1e100), "Weights are finite numbers of 0 or more"
+    if len(wrong := values.filter(~is_fit.fill_null(False))):
         found = "an empty or NA cell" if wrong[0] is None else f"{wrong[0]:g}"
-        fix = (
-            "Counts are whole numbers of 0 or more; shares and weights go in --weight"
-            if counts
-            else "Weights are finite numbers of 0 or more"
-        )
         raise InputError(f"Found {found} in {field}. {fix}.")
 
 
 def too_many_classes(field: Field, values: pl.Series) -> InputError:
-    numbers = rough_numbers(values.head(1000))
-    if numbers is not None and (numbers % 1 != 0).any():
+    if any_fraction(rough_numbers(values.head(1000))):
         return continuous_values(field, values.head(3).to_list())
     return InputError(
         f"Found more than {MOST_CLASSES:,} classes in {field}, which is the limit. "

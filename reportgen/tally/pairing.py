@@ -1,13 +1,11 @@
 """Bringing together the rows of several files: joined on an id, or paired by position."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import polars as pl
 
 from reportgen.errors import InputError, quoted
 from reportgen.read.log import Log
-from reportgen.read.table import Table
+from reportgen.read.table import Batches, Table
 from reportgen.settings import TallySettings
 from reportgen.tally.gather import Gatherer, kept_key
 from reportgen.tally.keys import join_columns, possible_keys, refuse_another_order, shared_columns, tidy_ids
@@ -15,7 +13,7 @@ from reportgen.tally.keys import join_columns, possible_keys, refuse_another_ord
 ID = kept_key(0)
 
 
-def paired_batches(gatherer: Gatherer, settings: TallySettings) -> Iterator[pl.DataFrame]:
+def paired_batches(gatherer: Gatherer, settings: TallySettings) -> Batches:
     log = gatherer.log
     truth, *others = dict.fromkeys(field.table for field in gatherer.keys)
     if not others:

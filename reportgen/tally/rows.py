@@ -10,6 +10,7 @@ from reportgen.arrays import Bools, Floats, Ints, add_up
 from reportgen.errors import InputError
 from reportgen.layout.fields import Field, Layout
 from reportgen.read.log import Log
+from reportgen.read.values import tidy
 
 
 @dataclass
@@ -37,6 +38,9 @@ class Rows:
         if field not in self._per_value:
             self._per_value[field] = add_up(self.codes[field], self.count, len(self.values[field]))
         return self._per_value[field]
+
+    def texts(self, field: Field) -> list[str]:
+        return [tidy(text or "") for text in self.values[field]]
 
     def mask(self, field: Field, chosen: Sequence[bool]) -> Bools:
         return np.array(chosen, bool)[self.codes[field]]
