@@ -341,18 +341,8 @@ _F_SCORE_ID = re.compile(r"(?:(micro|macro|weighted)_)?f(\d{1,3}(?:\.\d+)?)")
 _TOP_K_ID = re.compile(r"top_([1-9]\d{0,5})_accuracy")
 
 
-def betas_in(ids: Iterable[str]) -> list[float]:
-    return [float(found[2]) for found in map(_F_SCORE_ID.fullmatch, ids) if found]
-
-
-def top_ks_in(ids: Iterable[str]) -> list[int]:
-    return [int(found[1]) for found in map(_TOP_K_ID.fullmatch, ids) if found]
-
-
-def find_metric(metric_id: str, multilabel: bool = False) -> Metric:
-    """The declaration behind an id. Raises KeyError for an unknown one."""
-    if multilabel and metric_id == EXACT_MATCH.id:
-        return EXACT_MATCH
+def find_metric(metric_id: str) -> Metric:
+    """The declaration behind a user's or a saved id. Raises KeyError for an unknown one."""
     if metric_id in _FIXED:
         return _FIXED[metric_id]
     if found := _F_SCORE_ID.fullmatch(metric_id):
