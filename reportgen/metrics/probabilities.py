@@ -46,7 +46,9 @@ def _claims(scored: ScoredRows, block: slice) -> Iterator[Claims]:
 
     def probability(column: int) -> Floats:
         values = scored.values[column, block]
-        return scipy.special.expit(values) if scored.logits else values + scored.scores.offset
+        if scored.logits:
+            return scipy.special.expit(values)
+        return values + scored.scores.offset if scored.scores.offset else values
 
     if scored.shape == "confidence":
         yield Claims(rows, probability(0), rows.truth == scored.predicted[block])

@@ -23,6 +23,10 @@ def _scores(rows: Predictions, model: int) -> Scores:
     return scores
 
 
+def _unscored(scores: Scores) -> Bools:
+    return np.logical_or.reduce(np.isnan(scores.values))
+
+
 def _shape(rows: Predictions, scores: Scores) -> Shape:
     if rows.sets is not None:
         return "each label"
@@ -47,9 +51,8 @@ def are_probabilities(rows: Predictions, model: int) -> bool:
     scores = _scores(rows, model)
     if scores.logits:
         return True
-    values = scores.values
-    if np.isnan(values.min()):
-        values = values[:, ~np.isnan(values.max(axis=0))]
+    unscored = _unscored(scores)
+    values = scores.values[:, ~unscored] if unscored.any() else scores.values
     if scores.offset + values.min() < 0 or scores.offset + values.max() > 1:
         return False
     # Saved probabilities are often rounded to two places.
@@ -59,7 +62,7 @@ def are_probabilities(rows: Predictions, model: int) -> bool:
 
 class ScoredRows:
     def __init__(self, predictions: Predictions, model: int, are_probabilities: bool) -> None:
-        self.unscored: Bools = np.isnan(_scores(predictions, model).values.max(axis=0))
+        self.unscored: Bools = _unscored(_scores(predictions, model))
         self.rows = predictions.take(~self.unscored) if self.unscored.any() else predictions
         self.scores, self.predicted = _scores(self.rows, model), self.rows.models[model].predicted
         self.shape, self.are_probabilities = _shape(self.rows, self.scores), are_probabilities
