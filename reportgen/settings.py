@@ -12,7 +12,7 @@ class ReadSettings(msgspec.Struct, frozen=True):
     matrix: bool
     rows: str | None
     labels: tuple[str, ...] | None
-    multilabel: bool
+    has_sets: bool
     sheet: str | None
     separator: str | None
     encoding: str | None
@@ -57,7 +57,7 @@ class LayoutSettings(ValueSettings, frozen=True):
 class TallySettings(msgspec.Struct, frozen=True):
     id: str | None
     join_on: str | None
-    multilabel: bool
+    has_sets: bool
     threshold: tuple[str, ...]
     usual_threshold: float
 

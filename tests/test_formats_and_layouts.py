@@ -444,3 +444,9 @@ def test_records_from_a_pipeline_and_series_without_a_name():
 @pytest.mark.parametrize("name", ["COUNT(1)", "Count of id", "total", "0", "f0_"])
 def test_counts_under_the_names_that_tools_give_them(name):
     assert audit_text(f"label,prediction,{name}\na,a,50\nb,a,7\n").results.n == 57
+
+
+@pytest.mark.parametrize("options", [{"delimiter": "|"}, {"multilabel": True}])
+def test_a_row_of_two_empty_sets_is_a_row(options):
+    report = audit_text("label,prediction\na|b,a\n,\nb,b\na,a|b\n", **options)
+    assert (report.results.n, value(report, "accuracy")) == (4, 0.5)

@@ -458,7 +458,8 @@ def compared_rates(known, groups):
     """For each measure and class, the events for and against its rate in each group that has enough of them."""
     rows, judged = known.rows, {name: group for name, group in groups.items() if is_judged(known, group)}
     watched = [rows.positive] if rows.positive else rows.labels if len(rows.labels) <= 10 else []
-    rates = {("Accuracy", ""): {name: (group.right.sum(), (~group.right).sum()) for name, group in judged.items()}}
+    right = {name: (group.right.sum(), (~group.right).sum()) for name, group in judged.items()}
+    rates = {(accuracy_name(rows), ""): right}
     for measure, rate in GAP_RATES.items():
         for label in watched:
             sides = {name: group.counts(label).sides(rate) for name, group in judged.items()}

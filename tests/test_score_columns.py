@@ -306,3 +306,15 @@ def test_few_high_scores_that_one_threshold_parts_may_be_either():
     text = "label,pred,score\n1,0,0.66\n0,0,0.58\n0,1,0.77\n1,1,0.9\n0,0,0.6\n"
     assert audit_text(text).results.audited.scores is None
     assert value(audit_text(text, score="score"), "roc_auc") == pytest.approx(5 / 6)
+
+
+@pytest.mark.parametrize("names", [(0, 1), ("healthy", "ill")])
+@pytest.mark.parametrize("answer", [0, 1])
+def test_one_answer_for_every_row_does_not_reverse_the_columns(names, answer):
+    truth = (np.arange(1000) < 10).astype(int)
+    proba = np.where(truth[:, None], [0.6, 0.4], [0.95, 0.05])
+    given = np.array(names)[truth], [names[answer]] * 1000
+    if names[answer] == "ill":
+        refused("--labels", reportgen.audit, *given, proba=proba)
+    else:
+        assert value(reportgen.audit(*given, proba=proba), "roc_auc") == 1

@@ -9,12 +9,13 @@ from reportgen.metrics.catalog import IMPACT_RATIO, Metric
 from reportgen.metrics.expression import Scope, Symbol
 from reportgen.results import POOLED, Gap
 from reportgen.rounding import percent
-from reportgen.text import label
+from reportgen.text import capital, label
 from reportgen.wording.numbers import difference
 from reportgen.wording.sentences import Sentences
 
+# The gap in accuracy is named after the task's own accuracy.
 GAP_NAMES = {
-    "accuracy": "Accuracy",
+    "accuracy": None,
     "demographic_parity": "Demographic parity",
     "equal_opportunity": "Equal opportunity",
     "predictive_equality": "Predictive equality",
@@ -43,7 +44,10 @@ def gap_table(d: Diagnosis, say: Sentences, gaps: list[Gap]) -> Table:
             is_larger_of_two = gap_id == "equalised_odds" and d.results.positive
             rows.append(
                 [
-                    Cell(name, say.larger_of_two() if is_larger_of_two else say.named(size) if gap.label else ""),
+                    Cell(
+                        name or capital(size.metric.name),
+                        say.larger_of_two() if is_larger_of_two else say.named(size) if gap.label else "",
+                    ),
                     Cell(percent(highest), label(short_name(gap.highest))),
                     Cell(percent(lowest), label(short_name(gap.lowest))),
                     Cell(*difference(size, sign=False)),

@@ -60,6 +60,9 @@ def _as_predicted(given: GivenScores, predicted: Side, classes: list[str]) -> li
     if _are_complete(given, classes) and not field.is_positional:
         return None
     shown = top_columns(given.values, predicted)
+    # One answer for every row may come from any threshold. Only the commonest class is sure to score highest.
+    if len(shown) == 1 and not (given.truth and given.truth.is_mostly(*shown.values())):
+        return None
     differing = [classes[column] for column, label in shown.items() if classes[column] != label]
     is_named = not all(map(str.isdigit, field.names))
     if not differing or (is_named and any(map(given.spelling.known, differing))):

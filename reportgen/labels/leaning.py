@@ -27,6 +27,9 @@ class Side:
             found |= self.codes == code
         return found
 
+    def is_mostly(self, label: str) -> bool:
+        return bool(np.average(self.rows_of(label), weights=self.count) > 0.5)
+
     def occurring(self) -> list[str]:
         rows = add_up(self.codes, None, len(self.labels))
         return list(dict.fromkeys(label for label, count in zip(self.labels, rows, strict=True) if label and count))

@@ -93,7 +93,7 @@ class TextTable(Table):
             yield with_counts(frame, columns)
 
     def _finish(self, frame: pl.DataFrame, data: bytes, last_line: int) -> pl.DataFrame:
-        if frame.width == 1 and not self.settings.multilabel:
+        if frame.width == 1 and not self.settings.has_sets:
             filled = frame.to_series().is_not_null().arg_true()
             frame = frame.head(filled[-1] + 1 if len(filled) else 0)
         if frame.height > 1 and not data.endswith((b"\n", b'"')):

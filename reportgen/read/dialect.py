@@ -85,6 +85,6 @@ def _fit(lines: list[str], separator: str, settings: ReadSettings) -> tuple[int,
         return int(width > 1 and len(body) * (1 - even) < 1.5 and (named or (even == 1 and all(numeric)))), False, even
     if named:
         return 2, True, even
-    may_be_sets = settings.multilabel and not header.evidence and not any(numeric)
+    may_be_sets = settings.has_sets and not header.evidence and not any(numeric)
     whole_file = len(body) > 0.8 * len(filled) or header.named
     return int(width > 1 and (even >= 0.9 or header.evidence > 0) and whole_file and not may_be_sets), True, even

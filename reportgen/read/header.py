@@ -160,7 +160,7 @@ def repeats_header(rows: pl.DataFrame, named: bool) -> pl.Series:
 
 def keeps_empty_rows(header: Header, settings: ReadSettings) -> bool:
     """With no other column, an empty row is a missing label or a row of empty sets."""
-    return len(header.names) == 1 or (settings.multilabel and len(header.names) == 2)
+    return len(header.names) == 1 or (settings.has_sets and len(header.names) == 2)
 
 
 def note_header(header: Header, rows: Sequence[Row], name: str, log: Log) -> None:

@@ -19,7 +19,7 @@ from reportgen.tally.spark import plan_summary
 
 def count_rows(layout: Layout, settings: TallySettings, log: Log) -> Rows:
     is_binned = any(field.table.on_cluster for field in layout.fields) and plan_summary(layout, settings, log)
-    gatherer = Gatherer(layout, log, settings.multilabel)
+    gatherer = Gatherer(layout, log, settings.has_sets)
     frame = gatherer.read(paired_batches(gatherer, settings))
     log.progress("Checking the labels")
     scores, values, codes = {}, {}, {}
