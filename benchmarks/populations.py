@@ -1,9 +1,10 @@
 """Large known populations, and samples drawn from them."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
+from msgspec.structs import replace
 from scipy.special import expit, ndtr, ndtri, softmax
 
 from reportgen.arrays import Floats, Ints, expand_runs

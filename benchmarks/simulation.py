@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import structs
 
 from benchmarks.populations import Population
 from reportgen.metrics import catalog
@@ -134,9 +135,9 @@ def _rests_on_enough(name: str, population: Population, counts: np.ndarray, trut
 
 
 def simulate(population: Population, samples: int) -> list[Outcome]:
-    everyone = replace(population.everyone, cluster=None)
+    everyone = structs.replace(population.everyone, cluster=None)
     truth = figures(everyone, population, None)
-    truth = figures(replace(everyone, models=everyone.models[:1]), replace(population, groups=0), None) | truth
+    truth = figures(structs.replace(everyone, models=everyone.models[:1]), replace(population, groups=0), None) | truth
     truth["bootstrap macro_f1"] = truth.get("macro_f1", (np.nan,) * 3)
     expected = Sample(everyone.cells, 0).row_counts * population.rows / everyone.n
     random, seen = np.random.default_rng(population.seed + 1), defaultdict(list)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.arrays import Bools, Floats, Ints, add_up, distinct, expand_runs
 
@@ -13,8 +15,7 @@ Subset = Ints | Bools | slice
 EVERY_ROW = slice(None)
 
 
-@dataclass(frozen=True)
-class LabelSets:
+class LabelSets(Struct, frozen=True):
     """The distinct label sets. Set i holds `members[offsets[i]:offsets[i + 1]]`, in rising order.
 
     The last set is empty and is never a truth: it stands for no prediction.
@@ -34,8 +35,7 @@ class LabelSets:
         return row, self.members[position]
 
 
-@dataclass(frozen=True)
-class Scores:
+class Scores(Struct, frozen=True):
     """Scores as given, one row of `values` for each score column. NaN marks a missing one.
 
     `classes` holds each column's class, or NO_PREDICTION for a class that is in neither label column.
@@ -50,21 +50,18 @@ class Scores:
     offset: float = 0.0
 
 
-@dataclass(frozen=True)
-class Model:
+class Model(Struct, frozen=True):
     name: str
     predicted: Ints
     scores: Scores | None = None
 
 
-@dataclass(frozen=True)
-class Grouping:
+class Grouping(Struct, frozen=True):
     values: list[str]
     codes: Ints
 
 
-@dataclass(frozen=True)
-class Predictions:
+class Predictions(Struct, frozen=True, dict=True):
     """Aligned arrays with one entry for each row, or for each batch of `count` equal rows.
 
     `truth` and `predicted` index `labels`, or `sets` in a multi-label task. `weight` and `weight_squares`
@@ -81,7 +78,7 @@ class Predictions:
     weight: Floats | None = None
     weight_squares: Floats | None = None
     cluster: Ints | None = None
-    groups: dict[str, Grouping] = field(default_factory=dict)
+    groups: dict[str, Grouping] = {}
     original_labels: list[str] | None = None
     invalid: tuple[int, ...] = ()
     merged: bool = False

@@ -1,16 +1,16 @@
 """What an audit needs, beyond its saved options, to be repeated to the letter."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
+from msgspec import Struct
 
-@dataclass(frozen=True)
-class Replay:
+
+class Replay(Struct, frozen=True):
     """`truth_files` and `notes` stand in for the options that name files. `names` are those that the files had."""
 
     truth_files: Sequence[Path] = ()
-    names: Mapping[Path, str] = field(default_factory=dict)
+    names: Mapping[Path, str] = {}
     notes: str | None = None
     # Both are off for the results of 0.1.0. That release kept stray answers and tiny groups, made no score of a
     # confidence, and let idle options pass.

@@ -1,11 +1,13 @@
 """Starting the program as a process of its own, with settings that a library must leave alone."""
 
 import _thread
+import atexit
 import gc
 import os
 import signal
 import sys
 import time
+from contextlib import suppress
 from types import FrameType
 
 from reportgen.errors import INTERRUPTED
@@ -30,7 +32,18 @@ def _interrupt_soon() -> None:
     _thread.interrupt_main()
 
 
+def _leave(statuses: list[int]) -> None:
+    """The last exit handler. Taking the loaded libraries apart would cost a small audit 5% of its time."""
+    with suppress(OSError, ValueError):
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+        for status in statuses:
+            os._exit(status)
+
+
 def start() -> None:
+    statuses: list[int] = []
+    atexit.register(_leave, statuses)
     try:
         if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
             signal.signal(signal.SIGINT, _interrupt)
@@ -42,10 +55,11 @@ def start() -> None:
         from reportgen.cli.main import main
 
         main(prog_name="reportgen")
+    except SystemExit as ending:
+        statuses += [ending.code] if isinstance(ending.code, int) else []
+        raise
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         sys.exit(INTERRUPTED)
     finally:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
-        # Spares a last search for garbage through every loaded library.
-        gc.freeze()

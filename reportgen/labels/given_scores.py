@@ -1,11 +1,11 @@
 """Scores as they were read, with all that can say which classes they speak for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.arrays import Floats
 from reportgen.errors import InputError
@@ -29,8 +29,7 @@ class Bound(NamedTuple):
     classes: list[str]
 
 
-@dataclass
-class GivenScores:
+class GivenScores(Struct, dict=True):
     """`classes` are all that the labels show, and `order` is that of the truth's 0/1 columns.
 
     `truth` and `predicted` are given where each row has one class. `positive` and `speaks_for` come from the options.

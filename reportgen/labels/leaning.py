@@ -1,10 +1,10 @@
 """Which class a score goes with, as the rows' labels show it."""
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.arrays import Bools, Floats, Ints, add_up, look_up
 from reportgen.labels.classes import places
@@ -13,8 +13,7 @@ from reportgen.labels.classes import places
 _ENOUGH_ROWS, _ENOUGH_CELLS = 20_000, 2_000_000
 
 
-@dataclass(frozen=True)
-class Side:
+class Side(Struct, frozen=True):
     """Each row's class, as an index into `labels`. None is no prediction. A row may stand for `count` cases."""
 
     labels: list[str | None]

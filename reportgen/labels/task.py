@@ -1,9 +1,8 @@
 """From counted rows to Predictions. Whether the rows hold one class each or sets of labels is decided here, once."""
 
-from dataclasses import replace
-
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
 from reportgen.errors import SET_MARK, InputError
 from reportgen.labels.display_names import display_names, names_of

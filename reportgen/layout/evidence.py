@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from reportgen.arrays import Floats
 from reportgen.errors import SET_MARK
@@ -28,8 +28,7 @@ def rounding_slack(columns: int) -> float:
     return min(_ROUNDING * columns + 1e-3, _MOST_ROUNDING)
 
 
-@dataclass(frozen=True)
-class Labels:
+class Labels(Struct, frozen=True, dict=True):
     """A column read as labels: each row's key, or null. `mentions` has one key for each member of a list."""
 
     cells: pl.Series

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.errors import InputError, quoted, shell_word
 from reportgen.read.column_names import dotted, is_item, numbered, without_shared_affix
@@ -16,8 +17,7 @@ ScoreKind = Literal["positive", "classes", "confidence"]
 Kind = Literal["labels", "indicators", "numbers", "counts", "group", "key"]
 
 
-@dataclass(frozen=True, eq=False)
-class Field:
+class Field(Struct, frozen=True, eq=False):
     """One column, or one column for each class. `names` are then the classes, as far as the header tells."""
 
     table: Table
@@ -80,8 +80,7 @@ class ModelFields(NamedTuple):
     scores: ScoreField | None
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(Struct, frozen=True):
     """`other_truths` is the truth as each further file holds it. `order` holds a confusion matrix's classes."""
 
     truth: Field
@@ -89,8 +88,8 @@ class Layout:
     count: Field | None = None
     weight: Field | None = None
     cluster: Field | None = None
-    groups: list[Field] = field(default_factory=list)
-    other_truths: list[Field] = field(default_factory=list)
+    groups: list[Field] = []
+    other_truths: list[Field] = []
     order: Sequence[str] = ()
 
     @property

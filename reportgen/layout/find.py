@@ -1,7 +1,8 @@
 """Deciding from the options and the headers which columns an audit reads."""
 
 import math
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from reportgen.errors import InputError
 from reportgen.layout.count_column import recognised_count

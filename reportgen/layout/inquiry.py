@@ -1,8 +1,9 @@
 """One model's table, with all that the checks of its roles need to look at."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from functools import cache, cached_property
+
+from msgspec import Struct
 
 from reportgen.errors import InputError, quoted
 from reportgen.layout.evidence import MOST_RIVALS, Evidence, Labels
@@ -19,8 +20,7 @@ RELATED, LOOSELY_RELATED = 0.5, 0.25
 ENOUGH_ROWS = 10
 
 
-@dataclass(eq=False)
-class Inquiry:
+class Inquiry(Struct, eq=False, dict=True):
     """The truth may lie in another table, and then only its classes can be compared, not its rows.
 
     `asked` is None where no option names the predictions, and empty where they are to be derived.

@@ -1,8 +1,9 @@
 """Proposing columns for the truth and the predictions, from their names and the options."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from reportgen.errors import InputError, shell_word
 from reportgen.layout.evidence import MOST_RIVALS, Evidence

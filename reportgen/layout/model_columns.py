@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from reportgen.errors import InputError
 from reportgen.files import is_file, plain_name

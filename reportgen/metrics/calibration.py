@@ -1,10 +1,10 @@
 """Whether stated probabilities come true: the reliability bins and the expected calibration error."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.arrays import Bools, Floats, Ints, add_up
 from reportgen.metrics.catalog import ECE
@@ -23,8 +23,7 @@ class Claims(NamedTuple):
     happened: Bools
 
 
-@dataclass(frozen=True)
-class Calibration:
+class Calibration(Struct, frozen=True):
     """Totals for each bin. Of two rows of totals, the second is for the claims that came true."""
 
     weight: Floats

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any, Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.metrics.expression import Expression, Mean, Number, Root, Square, Symbol, Total, map_parts
 
@@ -25,8 +27,7 @@ Interval = Literal[
 ]
 
 
-@dataclass(frozen=True, eq=False)
-class Metric:
+class Metric(Struct, frozen=True, eq=False):
     """`formula` is None for a metric that is an algorithm. `undefined` says when there is no value.
 
     An `average` is micro, macro or weighted, and is taken of the per-class metric `base`.

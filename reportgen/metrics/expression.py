@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import asdict
 
 
-class Expression:
+class Expression(Struct, frozen=True, eq=False):
     def __add__(self, other: Expression) -> Operation:
         return Operation("+", self, other)
 
@@ -23,14 +24,12 @@ class Expression:
         return Operation("/", self, other)
 
 
-@dataclass(frozen=True, eq=False)
-class Number(Expression):
+class Number(Expression, frozen=True):
     value: float
     shown: str | None = None
 
 
-@dataclass(frozen=True, eq=False)
-class Symbol(Expression):
+class Symbol(Expression, frozen=True):
     """A quantity with a printed name. One without a `definition` is looked up by `key`."""
 
     key: str
@@ -39,32 +38,27 @@ class Symbol(Expression):
     definition: Expression | None = None
 
 
-@dataclass(frozen=True, eq=False)
-class Operation(Expression):
+class Operation(Expression, frozen=True):
     operator: Literal["+", "-", "*", "/"]
     left: Expression
     right: Expression
 
 
-@dataclass(frozen=True, eq=False)
-class Square(Expression):
+class Square(Expression, frozen=True):
     base: Expression
 
 
-@dataclass(frozen=True, eq=False)
-class Root(Expression):
+class Root(Expression, frozen=True):
     radicand: Expression
 
 
-@dataclass(frozen=True, eq=False)
-class Total(Expression):
+class Total(Expression, frozen=True):
     """The sum of a term over the classes."""
 
     term: Expression
 
 
-@dataclass(frozen=True, eq=False)
-class Mean(Expression):
+class Mean(Expression, frozen=True):
     """The mean of a term over the classes. An undefined term counts as 0 unless it is skipped."""
 
     term: Expression
@@ -76,7 +70,7 @@ def map_parts(expression: Expression, change: Callable[[Expression], Expression]
     """The same node with each of its operands changed. A symbol's definition is not an operand."""
     if isinstance(expression, Symbol):
         return expression
-    parts = {name: change(part) if isinstance(part, Expression) else part for name, part in vars(expression).items()}
+    parts = {name: change(part) if isinstance(part, Expression) else part for name, part in asdict(expression).items()}
     return type(expression)(**parts)
 
 

@@ -1,6 +1,5 @@
 """The partitions that the group columns make, and the figures of each group."""
 
-import dataclasses
 from collections.abc import Collection, Sequence
 from itertools import combinations
 
@@ -70,7 +69,7 @@ def group_plan(rows: Predictions, full: Plan, asked: Sequence[Metric]) -> Plan:
     further = [metric for metric in full.metrics if metric.id in wanted and metric not in OF_EACH_CLASS]
     watched = range(len(rows.labels)) if rows.positive is None else [rows.positive]
     listed = watched if len(watched) <= MOST_WATCHED_CLASSES else []
-    return dataclasses.replace(full, metrics=[*OF_EACH_CLASS, *further], listed=listed)
+    return replace(full, metrics=[*OF_EACH_CLASS, *further], listed=listed)
 
 
 def measure_groups(rows: Predictions, partitions: list[Groups], plan: Plan) -> tuple[list[Group], list[Gap]]:

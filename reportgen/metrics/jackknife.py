@@ -7,12 +7,13 @@ Pearson's interval is the same idea for a share.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import scipy
+from msgspec import Struct
+from msgspec.structs import astuple
 
 from reportgen.arrays import Floats, add_up
 from reportgen.metrics.expression import Expression, Mean, Scope, subtract
@@ -26,8 +27,7 @@ UNSEEN = 0.75
 UNMEASURED_BIAS = 0.35
 
 
-@dataclass(frozen=True)
-class Spread:
+class Spread(Struct, frozen=True):
     """A value with its variance, its bias correction, and how far one more unit could move it either way."""
 
     value: Any
@@ -39,10 +39,10 @@ class Spread:
 
     @classmethod
     def stack(cls, spreads: list[Spread]) -> Spread:
-        return cls(*(np.array([getattr(spread, field.name) for spread in spreads]) for field in fields(cls)))
+        return cls(*(np.array([getattr(spread, name) for spread in spreads]) for name in cls.__struct_fields__))
 
     def pick(self, index: int) -> Spread:
-        return Spread(*(values[index] for values in vars(self).values()))
+        return Spread(*(values[index] for values in astuple(self)))
 
     def limits(self, level: float, bounds: tuple[float, float]) -> tuple[Any, Any]:
         lowest, width = bounds[0], bounds[1] - bounds[0]
@@ -61,8 +61,7 @@ class Spread:
         return lowest + width * low, lowest + width * high
 
 
-@dataclass(frozen=True)
-class Influence:
+class Influence(Struct, frozen=True):
     """A value and what each unit adds to it. Two of these over the same units can be subtracted.
 
     `doubt` is the size of a bias that could not be measured.

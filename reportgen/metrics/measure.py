@@ -1,9 +1,9 @@
 """Any metrics of one model, in any subsets of the rows."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.metrics.catalog import Metric
@@ -20,8 +20,7 @@ Name = TypeVar("Name")
 Partition = Iterable[tuple[Name, Subset]]
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(Struct, frozen=True):
     """What to measure. Metrics that the model's scores cannot give are left out. With no `level` there are no
     intervals. The classes in `listed` get their figures even in a subset where they do not occur."""
 

@@ -1,11 +1,11 @@
 """Intervals for a share of the form good ÷ (good + bad): every rate, and every F-score."""
 
-from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
+from msgspec import Struct
 
 from reportgen.arrays import Floats, add_up
 from reportgen.metrics.catalog import Metric
@@ -130,8 +130,7 @@ def _products(units: Units, entries: Entries, classes: int) -> Floats:
     return np.where(products < 1e-13 * with_size[:, 3:, 3:], 0, products)
 
 
-@dataclass(frozen=True)
-class ClassMoments:
+class ClassMoments(Struct, frozen=True):
     """All that the interval of any share of a class's TP, FP, FN and TN needs."""
 
     products: Floats

@@ -1,10 +1,10 @@
 """How well one score ranks the rows of a class above the others: exact AUC, average precision and curves."""
 
-from dataclasses import dataclass
 from decimal import ROUND_FLOOR, Decimal
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.metrics.catalog import AVERAGE_PRECISION, ROC_AUC, Metric
@@ -16,8 +16,7 @@ CURVE_LEVELS = 60
 FLATTERY_MARGIN = 1.5
 
 
-@dataclass(frozen=True)
-class RankEffects:
+class RankEffects(Struct, frozen=True):
     """What one unit of weight adds to a metric: for a positive at each level, a negative tied with it,
     and a negative in each gap between levels. `fall` and `rise` are the most that one more unit could do."""
 

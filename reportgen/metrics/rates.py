@@ -1,11 +1,11 @@
 """The rates that groups are compared in, each gathered across the groups of a partition."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.arrays import Bools, Floats
 from reportgen.metrics import catalog
@@ -29,8 +29,7 @@ class Events(NamedTuple):
 GroupEvents = dict[tuple[Metric, str | None], Events]
 
 
-@dataclass(frozen=True)
-class Rate:
+class Rate(Struct, frozen=True):
     """The arrays have one entry for each group."""
 
     metric: Metric

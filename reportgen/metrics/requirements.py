@@ -4,7 +4,8 @@ import operator
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from reportgen.errors import InputError, quoted, suggestion
 from reportgen.metrics import catalog
@@ -28,8 +29,7 @@ _OPERATORS = {
 }
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(Struct, frozen=True):
     text: str
     metric: Metric
     label: str | None

@@ -4,11 +4,11 @@ A unit is a row, or a cluster of rows. Equal units are stored once, with how oft
 one set of interval methods serves plain rows, weights, label sets and clusters alike.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.arrays import Bools, Floats, Ints, add_up, distinct
 from reportgen.metrics.expression import Scope, subtract
@@ -19,8 +19,7 @@ OUTCOMES = ("TP", "FP", "FN")
 HIT, FALSE_ALARM, MISS = range(3)
 
 
-@dataclass(frozen=True)
-class Units:
+class Units(Struct, frozen=True, dict=True):
     """Each unit has the weight `size` and occurs `repeat` times. An entry adds `share` to its `unit`."""
 
     unit: Ints | None
@@ -61,8 +60,7 @@ class Units:
         return self.total / self.typical_size
 
 
-@dataclass(frozen=True)
-class Entries:
+class Entries(Struct, frozen=True):
     """What each unit adds to each class that it touches: rows of `counts` are TP, FP and FN."""
 
     unit: Ints

@@ -1,10 +1,11 @@
 """The rows of one model that have scores, the views of them that the score metrics share, and their figures."""
 
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from reportgen.arrays import Bools, Floats, Ints, add_up
 from reportgen.metrics.catalog import Metric
@@ -146,24 +147,23 @@ class ScoredRows:
         return (self.values == self.top_score).argmax(axis=0)
 
 
-@dataclass(frozen=True)
-class ScoreFigures:
+class ScoreFigures(Struct, frozen=True):
     """`influences` are for paired differences. The fields from `sums` on are those of a `ScoreResult`."""
 
     scored: ScoredRows
-    metrics: dict[str, Estimate] = field(default_factory=dict)
-    by_class: dict[str, dict[str, Estimate]] = field(default_factory=dict)
-    baselines: dict[str, float] = field(default_factory=dict)
-    influences: dict[Metric, Influence] = field(default_factory=dict)
-    sums: dict[str, float] = field(default_factory=dict)
-    curves: list[Curve] = field(default_factory=list)
-    calibration: list[CalibrationBin] = field(default_factory=list)
-    thresholds: list[Threshold] = field(default_factory=list)
+    metrics: dict[str, Estimate] = {}
+    by_class: dict[str, dict[str, Estimate]] = {}
+    baselines: dict[str, float] = {}
+    influences: dict[Metric, Influence] = {}
+    sums: dict[str, float] = {}
+    curves: list[Curve] = []
+    calibration: list[CalibrationBin] = []
+    thresholds: list[Threshold] = []
     auc_error_bound: float | None = None
     label: str | None = None
 
     def __or__(self, other: "ScoreFigures") -> "ScoreFigures":
         """Tables are joined. Any other field comes from the one that has it."""
-        given = {name: value for name, value in vars(other).items() if value not in (None, [])}
+        given = {name: value for name, value in asdict(other).items() if value not in (None, [])}
         joined = {name: getattr(self, name) | value for name, value in given.items() if isinstance(value, dict)}
         return replace(self, **given | joined)

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from reportgen.metrics.catalog import ECE, Metric
 from reportgen.metrics.class_ranks import rank_figures

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.arrays import Floats
 from reportgen.metrics import catalog
@@ -12,8 +14,7 @@ from reportgen.predictions import Predictions
 from reportgen.results import TaskId
 
 
-@dataclass(frozen=True, eq=False)
-class Task:
+class Task(Struct, frozen=True, eq=False):
     """Each tuple of ids is in the order shown. An audit shows those that it has."""
 
     id: TaskId

@@ -1,10 +1,10 @@
 """The counted rows as NumPy arrays."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from reportgen.arrays import Bools, Floats, Ints, add_up
 from reportgen.errors import InputError
@@ -13,8 +13,7 @@ from reportgen.read.log import Log
 from reportgen.read.values import tidy
 
 
-@dataclass
-class Rows:
+class Rows(Struct, dict=True):
     """A text field is held as its distinct `values`, the last of which is None, and each row's index among `codes`.
 
     A score field has one row of `scores` for each column. Rows are dropped in place, so that they are held once.

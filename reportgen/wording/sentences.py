@@ -54,13 +54,13 @@ def _compiled(body: str) -> Callable[[Mapping[str, Any]], str]:
 
 
 class Sentences:
-    """One file's macros, as methods: `say.title()`. `common` holds the facts that all of them may use."""
+    """One file's macros, as methods: `say.title()`. They may use the `common` facts and phrases."""
 
     def __init__(self, file: str, house: Path | None = None, common: Mapping[str, Any] | None = None) -> None:
-        self._file, self.house, self._common = file, house, common or {}
+        self._file, self.house = file, house
         self._reworded = house_macros(house / WORDING / f"{file}.j2") if house else {}
-        shared = self._common if file == SHARED else self.of(SHARED)._names
-        self._names: dict[str, Any] = {**shared, **{name: partial(self._fill, name) for name in built_in_macros(file)}}
+        self._names = {**(common or {}), **{name: partial(self._fill, name) for name in built_in_macros(file)}}
+        self._common = self._names if file == SHARED else common
 
     def of(self, file: str) -> "Sentences":
         return Sentences(file, self.house, self._common)
