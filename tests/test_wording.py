@@ -14,10 +14,10 @@ from jinja2.meta import find_undeclared_variables
 import reportgen
 from reportgen.house import BUILT_IN
 from reportgen.wording.findings import COMMON_FACTS
-from reportgen.wording.sentences import JINJA, built_in_macros
+from reportgen.wording.sentences import JINJA, built_in_macros, files_of
 from tests.helpers import ROOT, SAMPLES, read_html, refused, saved_text, write
 
-FILES = sorted(path.stem for path in (BUILT_IN / "wording").iterdir())
+FILES = sorted({path.stem for path in (BUILT_IN / "wording").iterdir()})
 SOURCE = [ast.parse(path.read_text(encoding="utf-8")) for path in (ROOT / "reportgen").rglob("*.py")]
 RARE = SAMPLES / "rare_disease.csv"
 HEADLINE = (
@@ -27,7 +27,7 @@ HEADLINE = (
 
 @pytest.mark.parametrize("file", FILES)
 def test_templates_hold_no_arithmetic_and_no_threshold(file):
-    tree = JINJA.parse((BUILT_IN / "wording" / f"{file}.j2").read_text(encoding="utf-8"))
+    tree = JINJA.parse("".join(path.read_text(encoding="utf-8") for path in files_of(BUILT_IN, file)))
     assert [macro.name for macro in tree.find_all(nodes.Macro)] == list(built_in_macros(file))
     assert not list(tree.find_all((nodes.Add, nodes.Sub, nodes.Mul, nodes.Div, nodes.FloorDiv, nodes.Mod, nodes.Pow)))
     for operand in tree.find_all(nodes.Operand):
@@ -105,7 +105,7 @@ def test_a_copy_of_the_wording_changes_nothing_until_it_is_edited():
     copied = reportgen.audit(RARE, templates="house")
     assert copied.hints == []
     assert saved_text(copied, "a.html") == saved_text(reportgen.audit(RARE), "b.html")
-    for path in Path("house/wording").iterdir():
+    for path in Path("house/wording").rglob("*.j2"):
         path.write_text(
             path.read_text(encoding="utf-8").replace("Accuracy is", "Accuracy IS").replace("was read", "WAS read"),
             encoding="utf-8",

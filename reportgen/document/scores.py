@@ -8,8 +8,8 @@ from reportgen.document.per_class import class_table, shown_classes
 from reportgen.document.tables import metric_table
 from reportgen.document.thresholds import threshold_blocks
 from reportgen.document.working import explained
+from reportgen.findings.calibration import miscalibrated_bin
 from reportgen.findings.diagnosis import Diagnosis
-from reportgen.findings.scores import miscalibrated_bin
 from reportgen.metrics import catalog
 from reportgen.metrics.expression import Scope
 from reportgen.results import ScoreResult

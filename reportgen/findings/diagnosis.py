@@ -102,6 +102,11 @@ class Diagnosis:
         return (right / self.total, renamed) if reaches(gain, thresholds.MISMATCH_GAIN) else None
 
     @property
+    def is_unusable(self) -> bool:
+        """Whether the data is so doubtful that no further conclusion may be drawn from it."""
+        return self.one_class or self.inverted or bool(self.renaming)
+
+    @property
     def beats_baseline(self) -> bool:
         return round(self.accuracy.or_zero - self.baseline, 12) > 0
 

@@ -1,9 +1,12 @@
 """Findings about groups."""
 
+from collections.abc import Iterator
+
 from reportgen.findings.diagnosis import Diagnosis
 from reportgen.findings.facts import Measured
 from reportgen.findings.rule import Findings, Rule, found
 from reportgen.results import POOLED, Gap, Group, ModelResult
+from reportgen.said import Said, said
 
 MOST_GAP_FINDINGS = 3
 # Groups may truly differ in how common a class is, so a gap in errors says more than one in selections.
@@ -37,6 +40,12 @@ def telling_gaps(model: ModelResult) -> list[Gap]:
         if not any(columns <= gap.highest.keys() for columns in chosen):
             chosen[frozenset(gap.highest)] = gap
     return list(chosen.values())[:MOST_GAP_FINDINGS]
+
+
+def group_sentences(d: Diagnosis) -> Iterator[Said]:
+    if gaps := telling_gaps(d.model):
+        only_selections = all(gap.id == IN_SELECTIONS for gap in gaps)
+        yield said("groups_differ", columns=[list(gap.highest) for gap in gaps], only_selections=only_selections)
 
 
 def gaps(d: Diagnosis) -> Findings:

@@ -18,7 +18,7 @@ def mixed_up_labels(d: Diagnosis) -> Findings:
 
 
 def baseline(d: Diagnosis) -> Findings:
-    if d.one_class or d.inverted or d.renaming:
+    if d.is_unusable:
         return
     if not d.beats_baseline:
         yield found(

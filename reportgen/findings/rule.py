@@ -19,5 +19,5 @@ Rule = Callable[[Diagnosis], Findings]
 
 
 def found(finding_id: str, severity: Severity, wording: str | None = None, /, **facts: Any) -> Found:
-    """`wording` names the macro in `templates/wording/findings.j2`, where that is not the id with `_` for `-`."""
+    """`wording` names the macro in `templates/wording/findings/`, where that is not the id with `_` for `-`."""
     return Found(finding_id, severity, Said(wording or finding_id, facts))

@@ -6,7 +6,7 @@ from reportgen.findings.rule import Findings, Rule, found
 from reportgen.findings.thresholds import reaches
 from reportgen.metrics.catalog import Metric, f_beta
 from reportgen.metrics.expression import Scope
-from reportgen.results import CalibrationBin, Threshold
+from reportgen.results import Threshold
 from reportgen.rounding import printed_gap
 
 
@@ -18,29 +18,6 @@ def looks_tuned(d: Diagnosis, best: list[Threshold]) -> bool:
     """Whether several labels' predictions already reach their best F1, to the places shown."""
     pairs = [(at_threshold(f_beta(1), choice), d.classes[choice.label].metrics["f1"].or_zero) for choice in best]
     return len(pairs) > 2 and not d.perfect and not any(printed_gap(*pair) for pair in pairs)
-
-
-def miscalibrated_bin(d: Diagnosis) -> CalibrationBin | None:
-    """The bin that best shows a miscalibration which is both real and large, if there is one."""
-    error = d.metrics.get("ece")
-    if error is None or d.model.scores is None or not error.low:
-        return None
-    bins = d.model.scores.calibration
-    if reaches(error.or_zero, thresholds.MISCALIBRATION):
-        return max(bins, key=lambda part: part.weight * abs(part.stated - part.observed.or_zero))
-
-    # Many easy rows near 0 can hide a large fault elsewhere.
-    def certain_gap(part: CalibrationBin) -> float:
-        return max(part.observed.at_least - part.stated, part.stated - part.observed.at_most)
-
-    worst = max(bins, key=certain_gap)
-    return worst if reaches(certain_gap(worst), thresholds.MISCALIBRATED_BIN) else None
-
-
-def calibration(d: Diagnosis) -> Findings:
-    if worst := miscalibrated_bin(d):
-        stated, observed, gap = worst.stated, worst.observed.or_zero, d.metrics["ece"].or_zero
-        yield found("miscalibrated", "warning", stated=stated, observed=observed, too_high=stated > observed, gap=gap)
 
 
 def direction(d: Diagnosis) -> Findings:
@@ -78,4 +55,4 @@ def better_threshold(d: Diagnosis) -> Findings:
         yield found("better-threshold", "note", threshold=best.threshold, f1=f1)
 
 
-RULES: list[Rule] = [direction, contradictions, calibration, coverage, better_threshold]
+RULES: list[Rule] = [direction, contradictions, coverage, better_threshold]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from reportgen.findings import thresholds
 from reportgen.findings.diagnosis import Diagnosis
 from reportgen.findings.facts import Measured
-from reportgen.findings.groups import IN_SELECTIONS, telling_gaps
+from reportgen.findings.groups import group_sentences
 from reportgen.findings.thresholds import reaches
 from reportgen.rounding import printed_gap
 from reportgen.said import Said, said
@@ -23,7 +23,7 @@ class Verdict(NamedTuple):
 def verdict(d: Diagnosis) -> Verdict:
     headline, *evidence = _of_classes(d) if d.task.exclusive else _of_label_sets(d)
     unmet = [said("fails_requirements", count=len(d.results.unmet))] if d.results.unmet else []
-    return Verdict([*unmet, headline], evidence, [*_comparison(d), *_groups(d), *_requirements(d)])
+    return Verdict([*unmet, headline], evidence, [*_comparison(d), *group_sentences(d), *_requirements(d)])
 
 
 def _of_classes(d: Diagnosis) -> list[Said]:
@@ -120,12 +120,6 @@ def _comparison(d: Diagnosis) -> Iterator[Said]:
             for outcome in ("better", "worse", "cannot tell")
         }
         yield said("against_several", name=d.model.name, outcomes=[entry for entry in rivals.items() if entry[1]])
-
-
-def _groups(d: Diagnosis) -> Iterator[Said]:
-    if gaps := telling_gaps(d.model):
-        only_selections = all(gap.id == IN_SELECTIONS for gap in gaps)
-        yield said("groups_differ", columns=[list(gap.highest) for gap in gaps], only_selections=only_selections)
 
 
 def _requirements(d: Diagnosis) -> Iterator[Said]:

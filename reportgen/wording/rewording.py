@@ -17,29 +17,28 @@ FIXED = "reading"
 
 def check_wording(house: Path) -> list[str]:
     """Raises InputError for a fault. Returns remarks for the terminal."""
-    files, remarks = sorted(path.stem for path in (BUILT_IN / WORDING).glob("*.j2")), []
-    for path in sorted((house / WORDING).glob("[!.]*.j2")):
-        if path.stem not in files:
-            raise InputError(
-                f"{path} rewords nothing.{suggestion(path.stem, files)} The files are {quoted(files, 30)}."
-            )
+    files, remarks = sorted({path.stem for path in (BUILT_IN / WORDING).iterdir()}), []
+    for path in sorted((house / WORDING).rglob("[!.]*.j2")):
+        file = path.stem if path.parent == house / WORDING else path.parent.name
+        if file not in files:
+            raise InputError(f"{path} rewords nothing.{suggestion(file, files)} The files are {quoted(files, 30)}.")
         source = read_text(path)
-        if path.stem != FIXED:
-            _check_file(path, source)
+        if file != FIXED:
+            _check_file(path, file, source)
         elif macros_in(source).items() - built_in_macros(FIXED).items():
             remarks.append(f"{path.name} was not applied: the account of the reading is kept as verify repeats it.")
     return remarks
 
 
-def _check_file(path: Path, source: str) -> None:
-    known, own = built_in_macros(path.stem), macros_in(source)
+def _check_file(path: Path, file: str, source: str) -> None:
+    known, own = built_in_macros(file), macros_in(source)
     try:
         JINJA.parse(source)
         used = {name: find_undeclared_variables(JINJA.parse(m.body)) for name, m in own.items() if m != known.get(name)}
     except jinja2.TemplateSyntaxError as error:
         raise InputError(f"{path} does not work: {error.message} (line {error.lineno}).") from None
     if not own:
-        raise InputError(f"{path} has no macro. Copy those to reword from {BUILT_IN / WORDING / path.name}.")
+        raise InputError(f"{path} has no macro. Copy those to reword from {BUILT_IN / WORDING}.")
     for name, variables in used.items():
         if name not in known:
             raise InputError(f"{path} has a macro {name!r}, which reportgen does not use.{suggestion(name, known)}")

@@ -38,14 +38,15 @@ def macros_in(source: str) -> dict[str, Macro]:
     }
 
 
+def files_of(templates: Path, file: str) -> list[Path]:
+    """A file that grew long is a folder of the same name."""
+    paths = [templates / WORDING / f"{file}.j2", *sorted((templates / WORDING / file).glob("[!.]*.j2"))]
+    return [path for path in paths if path.is_file()]
+
+
 @cache
 def built_in_macros(file: str) -> dict[str, Macro]:
-    return macros_in((BUILT_IN / WORDING / f"{file}.j2").read_text(encoding="utf-8"))
-
-
-def house_macros(path: Path) -> dict[str, Macro]:
-    """Read anew each time, since a house style may be edited between reports."""
-    return macros_in(read_text(path)) if path.is_file() else {}
+    return macros_in("".join(path.read_text(encoding="utf-8") for path in files_of(BUILT_IN, file)))
 
 
 @lru_cache(maxsize=2000)
@@ -58,7 +59,8 @@ class Sentences:
 
     def __init__(self, file: str, house: Path | None = None, common: Mapping[str, Any] | None = None) -> None:
         self._file, self.house = file, house
-        self._reworded = house_macros(house / WORDING / f"{file}.j2") if house else {}
+        # Read anew each time, since a house style may be edited between reports.
+        self._reworded = macros_in("".join(map(read_text, files_of(house, file)))) if house else {}
         self._names = {**(common or {}), **{name: partial(self._fill, name) for name in built_in_macros(file)}}
         self._common = self._names if file == SHARED else common
 
@@ -83,6 +85,6 @@ class Sentences:
         except _FAULTS as error:
             if name not in self._reworded or isinstance(error, InputError):
                 raise
-            raise InputError(f"The macro {name} in {self.house}/{WORDING}/{self._file}.j2 fails: {error}.") from None
+            raise InputError(f"The macro {name} in {self.house / WORDING / self._file} fails: {error}.") from None
         # Line breaks only lay out the template. Users' text has none: see `text.printable`.
         return " ".join(filter(None, map(str.strip, text.split("\n"))))
