@@ -24,6 +24,10 @@ def miscalibrated_bin(d: Diagnosis) -> CalibrationBin | None:
     return worst if reaches(certain_gap(worst), thresholds.MISCALIBRATED_BIN) else None
 
 
+def is_miscalibrated(d: Diagnosis) -> bool:
+    return miscalibrated_bin(d) is not None
+
+
 def calibration(d: Diagnosis) -> Findings:
     if worst := miscalibrated_bin(d):
         stated, observed, gap = worst.stated, worst.observed.or_zero, d.metrics["ece"].or_zero

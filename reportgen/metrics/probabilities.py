@@ -74,6 +74,11 @@ def _losses(scored: ScoredRows) -> Iterator[dict[Metric, Floats]]:
         yield {LOG_LOSS: loss / len(scored.averaged_columns), BRIER: squared / len(scored.averaged_columns)}
 
 
+def row_losses(scored: ScoredRows) -> dict[Metric, Floats]:
+    blocks = list(_losses(scored))
+    return {metric: np.concatenate([block[metric] for block in blocks]) for metric in SUMS}
+
+
 def _surprise(of_truth: Floats) -> Floats:
     return -np.log(np.clip(of_truth, EPSILON, 1 - EPSILON))
 
