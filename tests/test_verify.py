@@ -135,6 +135,16 @@ def test_results_of_the_first_release(cli):
     assert "groups[2].n" in reportgen.load(write("r.json", json.dumps(saved))).verify(data)[0]
 
 
+def test_an_earlier_release_may_have_other_intervals_but_no_other_values():
+    data, results = (ROOT / "tests" / "saved" / name for name in ("release-0.1.0.csv", "release-0.1.0.json"))
+    saved = json.loads(results.read_text(encoding="utf-8"))
+    saved["models"][0]["metrics"]["accuracy"]["low"] = 0.01
+    found = reportgen.load(write("r.json", json.dumps(saved))).verify(data)
+    assert found == [] and any("other intervals" in remark for remark in found.remarks)
+    saved["models"][0]["metrics"]["accuracy"]["value"] = 0.02
+    assert "accuracy.value" in reportgen.load(write("r.json", json.dumps(saved))).verify(data)[0]
+
+
 def test_findings_that_earlier_results_lack_are_shown(cli):
     result = checked(cli, lambda content: content.update(findings=[], versions={"reportgen": "0.1.0"}))
     assert f"finding: {saved_results()['findings'][0]['text']}" in result.stdout

@@ -13,6 +13,19 @@ from reportgen.text import printable
 # Machines round differently, and a difference of equal figures is zero only to within the second.
 _RELATIVE, _ABSOLUTE = 1e-9, 1e-12
 FIGURES = ("task", "n", "labels", "positive", "sampling", "models", "comparisons", "requirements")
+# What follows from a release's methods, and not from the counts alone.
+_OF_METHODS = {"low", "high", "gaps", "verdict", "judged_by", "worse", "too_small", "certain", "checked", "failed"}
+
+
+def without_methods(content: Any) -> Any:
+    if isinstance(content, dict):
+        return {key: without_methods(part) for key, part in content.items() if not _is_of_methods(key, part)}
+    return list(map(without_methods, content)) if isinstance(content, list) else content
+
+
+def _is_of_methods(key: str, part: Any) -> bool:
+    """A class may be called `low` too."""
+    return key in _OF_METHODS and not isinstance(part, dict)
 
 
 def as_data(results: Results) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import asdict, replace
 
 from reportgen import __version__
-from reportgen.deliver.differences import FIGURES, as_data, differences, figure_differences
+from reportgen.deliver.differences import FIGURES, as_data, differences, figure_differences, without_methods
 from reportgen.deliver.saved_inputs import Inputs, match_inputs
 from reportgen.errors import InputError
 from reportgen.pipeline import run_audit, run_scenario
@@ -43,7 +43,12 @@ def verify(saved: Results, given: Sequence[Path], needs_fresh: bool) -> Verifica
         fresh: Results | None = (repeated := _repeat(saved, inputs, replay))
     except InputError as error:
         return Verification([*found, f"It cannot be audited with the saved options: {error}"], [], [], None)
-    found += differences(_compared(saved, is_earlier), _compared(repeated, is_earlier), only_saved=is_earlier)
+    old, new = _compared(saved, is_earlier), _compared(repeated, is_earlier)
+    if is_earlier:
+        failing = differences(without_methods(old), without_methods(new), only_saved=True)
+        if others := [line for line in differences(old, new, only_saved=True) if line not in failing]:
+            remarks.append(f"Today's methods give other intervals or judgements ({len(others):,}), such as {others[0]}")
+    found += failing if is_earlier else differences(old, new)
     if is_earlier and (lacking := [f for f in repeated.findings if f.id not in {own.id for own in saved.findings}]):
         remarks += [f"The results lack this {finding.severity} finding: {finding.text}" for finding in lacking]
     if needs_fresh and (is_earlier or found or inputs.renamed):
@@ -65,6 +70,7 @@ def _not_compared(saved: Results, inputs: Inputs, is_earlier: bool) -> list[str]
     left = ["the date", "the versions of Python and NumPy"]
     if is_earlier:
         release = saved.versions["reportgen"]
+        left.append("the intervals and what is judged by them")
         left.append(f"the findings and the account of how the input was read, which reportgen {release} worded")
     if saved.heading.notes:
         left.append("the author's notes" if is_earlier else "the name of the notes' file")

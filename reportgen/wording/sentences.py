@@ -85,6 +85,6 @@ class Sentences:
         except _FAULTS as error:
             if name not in self._reworded or isinstance(error, InputError):
                 raise
-            raise InputError(f"The macro {name} in {self.house / WORDING / self._file} fails: {error}.") from None
+            raise InputError(f"The macro {name} in {self.house}/{WORDING}/{self._file} fails: {error}.") from None
         # Line breaks only lay out the template. Users' text has none: see `text.printable`.
         return " ".join(filter(None, map(str.strip, text.split("\n"))))
