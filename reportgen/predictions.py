@@ -50,10 +50,18 @@ class Scores(Struct, frozen=True):
     offset: float = 0.0
 
 
+class Cut(Struct, frozen=True):
+    """How predictions were derived from scores: the threshold, if there was just one, and whether nobody chose it."""
+
+    threshold: float | None = None
+    is_default: bool = False
+
+
 class Model(Struct, frozen=True):
     name: str
     predicted: Ints
     scores: Scores | None = None
+    cut: Cut = Cut()
 
 
 class Grouping(Struct, frozen=True):
@@ -66,7 +74,7 @@ class Predictions(Struct, frozen=True, dict=True):
 
     `truth` and `predicted` index `labels`, or `sets` in a multi-label task. `weight` and `weight_squares`
     are sums over an entry's rows. `invalid` counts, for each model, the rows whose prediction was free text.
-    `merged` marks `cells`, and any part of them.
+    `merged` marks `cells`, and any part of them. `is_guarded` is off where the figures of 0.1.0 are repeated.
     """
 
     labels: list[str]
@@ -82,6 +90,7 @@ class Predictions(Struct, frozen=True, dict=True):
     original_labels: list[str] | None = None
     invalid: tuple[int, ...] = ()
     merged: bool = False
+    is_guarded: bool = True
 
     @property
     def mass(self) -> Floats | None:
@@ -106,7 +115,7 @@ class Predictions(Struct, frozen=True, dict=True):
 
     @cached_property
     def _cells(self) -> Predictions:
-        labelled = replace(self, models=[Model(model.name, model.predicted) for model in self.models])
+        labelled = replace(self, models=[replace(model, scores=None) for model in self.models])
         keys = [self.truth, *(model.predicted for model in self.models)]
         keys += [group.codes for group in self.groups.values()]
         example, cell = distinct(keys if self.cluster is None else [self.cluster, *keys])
@@ -128,7 +137,7 @@ class Predictions(Struct, frozen=True, dict=True):
         return replace(
             self,
             truth=self.truth[rows],
-            models=[Model(model.name, model.predicted[rows], pick_scores(model.scores)) for model in self.models],
+            models=[replace(own, predicted=own.predicted[rows], scores=pick_scores(own.scores)) for own in self.models],
             count=pick(self.count),
             weight=pick(self.weight),
             weight_squares=pick(self.weight_squares),

@@ -45,7 +45,10 @@ class Estimate(Record, frozen=True, omit_defaults=True):
 
 
 class ClassResult(Record, frozen=True):
-    """One class against the rest. Counts are sums of weights, if any; `rows` never is."""
+    """One class against the rest. Counts are sums of weights, if any; `rows` never is.
+
+    A row with no answer is a miss if it has the class, and else `unanswered`: never a true negative.
+    """
 
     support: Count
     tp: Count
@@ -54,10 +57,19 @@ class ClassResult(Record, frozen=True):
     tn: Count
     rows: Count
     metrics: dict[str, Estimate]
+    unanswered: Count = 0
 
     @property
     def predicted(self) -> float:
         return self.tp + self.fp
+
+    @property
+    def others(self) -> float:
+        return self.fp + self.tn + self.unanswered
+
+    @property
+    def total(self) -> float:
+        return self.tp + self.fp + self.fn + self.tn + self.unanswered
 
 
 class Group(Record, frozen=True):
@@ -97,7 +109,10 @@ class CalibrationBin(Record, frozen=True):
 
 
 class Threshold(Record, frozen=True):
-    """A score of `threshold` or more predicts the label. Null means that nothing is flagged."""
+    """A score of `threshold` or more predicts the label, as --threshold takes it. Null means that nothing is flagged.
+
+    Where the scores were given for the other class, `score_for` names it, and such a score predicts that one.
+    """
 
     goal: Literal["f1", "f2", "recall", "precision", "cost"]
     label: str
@@ -105,6 +120,7 @@ class Threshold(Record, frozen=True):
     tp: Count
     fp: Count
     fn: Count
+    score_for: str | None = None
 
 
 class ScoreResult(Record, frozen=True):
@@ -140,6 +156,11 @@ class Overlap(Record, frozen=True, array_like=True):
 
 
 class ModelResult(Record, frozen=True):
+    """`threshold` is the one by which the predictions were derived from scores, if there was just one.
+
+    `threshold_is_default` says that reportgen chose how to derive them, for two classes or for label sets.
+    """
+
     name: str
     confusion: list[Cell]
     metrics: dict[str, Estimate]
@@ -151,6 +172,8 @@ class ModelResult(Record, frozen=True):
     overlaps: list[Overlap] = []
     swaps: list[Cell] = []
     invalid_answers: Annotated[int, Meta(ge=0)] = 0
+    threshold: float | None = None
+    threshold_is_default: bool = False
 
 
 class Change(Record, frozen=True):
@@ -211,7 +234,8 @@ class Input(Record, frozen=True):
 class Source(Record, frozen=True):
     """`reading` says in few words what was read for each role, such as the truth.
 
-    `ignored` counts those of the rows left out that the user asked to leave out.
+    `ignored` counts those of the rows left out that the user asked to leave out. `repeated_ids` gives, for a column
+    of ids whose rows were taken as independent, how many rows repeat an earlier id.
     """
 
     command: Literal["audit", "compare", "scenario"]
@@ -223,6 +247,7 @@ class Source(Record, frozen=True):
     reading: dict[str, str] = {}
     notes_sha256: str | None = None
     ignored: int = 0
+    repeated_ids: dict[str, int] = {}
 
 
 class Heading(Record, frozen=True):

@@ -13,10 +13,10 @@ from reportgen.labels.classes import ordered_classes, places, refuse_continuous,
 from reportgen.labels.free_text import Invalid, report_invalid
 from reportgen.labels.given_scores import Bound, GivenScores
 from reportgen.labels.spelling import Spelling
-from reportgen.labels.thresholding import derived_members, thresholds
+from reportgen.labels.thresholding import cut_of, derived_members, thresholds
 from reportgen.labels.true_labels import true_labels
 from reportgen.layout.fields import Field, ModelFields
-from reportgen.predictions import LabelSets, Model, Predictions, Scores
+from reportgen.predictions import Cut, LabelSets, Model, Predictions, Scores
 from reportgen.read.label_text import spelling_key
 from reportgen.read.set_text import find_delimiter, members
 from reportgen.read.values import tidy
@@ -44,6 +44,7 @@ class _Answers(NamedTuple):
     unanswered: Bools
     invalid: Invalid
     scores: Bound | None = None
+    cut: Cut = Cut()
 
 
 def multi_label(rows: Rows, settings: LabelSettings) -> tuple[Predictions, Spelling, list[Invalid]]:
@@ -61,9 +62,9 @@ def multi_label(rows: Rows, settings: LabelSettings) -> tuple[Predictions, Spell
         raise InputError("Every set of labels is empty, in the truth and in the predictions. Check --true and --pred.")
     sets, (true_codes, *predicted) = _distinct_sets(sides, labels)
     models = []
-    for model, (_, unanswered, _, bound), codes in zip(rows.layout.models, answers, predicted, strict=True):
+    for model, (_, unanswered, _, bound, cut), codes in zip(rows.layout.models, answers, predicted, strict=True):
         scores = bound and Scores("classes", bound.values, places(bound.classes, labels), settings.logits)
-        models.append(Model(model.name, np.where(unanswered, sets.no_prediction, codes), scores))
+        models.append(Model(model.name, np.where(unanswered, sets.no_prediction, codes), scores, cut))
     return Predictions(labels, true_codes, models, sets=sets), spelling, [own.invalid for own in answers]
 
 
@@ -157,8 +158,9 @@ def _answers(rows: Rows, model: ModelFields, truth: _Truth, order: list[str], se
         bound = Bound("classes", bound.values[kept], [bound.classes[column] for column in kept])
     if predicted:
         return predicted._replace(scores=bound)
-    flagged = derived_members(bound, [cuts[column] for column in kept], rows.log)
-    return _Answers((flagged, np.arange(values.shape[1])), np.isnan(values.max(axis=0)), Invalid(), bound)
+    cuts = [cuts[column] for column in kept]
+    sets = derived_members(bound, cuts, given), np.arange(values.shape[1])
+    return _Answers(sets, np.isnan(values.max(axis=0)), Invalid(), bound, cut_of(cuts, given))
 
 
 def _renamed(found: pl.DataFrame, names: Mapping[str, str | None]) -> pl.DataFrame:

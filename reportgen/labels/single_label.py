@@ -26,7 +26,7 @@ from reportgen.labels.spelling import Spelling
 from reportgen.labels.stray_rows import drop_stray_rows
 from reportgen.labels.true_labels import true_labels
 from reportgen.layout.fields import Field, ModelFields
-from reportgen.predictions import Model, Predictions, Scores
+from reportgen.predictions import Cut, Model, Predictions, Scores
 from reportgen.read.name_files import Names
 from reportgen.read.values import tidy
 from reportgen.settings import LabelSettings
@@ -46,6 +46,7 @@ class _Answers(NamedTuple):
     side: Side
     scores: Bound | None
     invalid: Invalid
+    cut: Cut = Cut()
 
 
 def single_label(
@@ -62,8 +63,8 @@ def single_label(
     support = add_up(codes, rows.count, 2).tolist() if len(labels) == 2 else []
     positive = choose_positive(labels, support, asked, rows.log)
     models = [
-        Model(model.name, side.coded(labels), bound and _scores(rows, bound, side, labels, positive, settings))
-        for model, (side, bound, _) in zip(rows.layout.models, answers, strict=True)
+        Model(model.name, side.coded(labels), bound and _scores(rows, bound, side, labels, positive, settings), cut)
+        for model, (side, bound, _, cut) in zip(rows.layout.models, answers, strict=True)
     ]
     return Predictions(labels, codes, models, positive), spelling, [own.invalid for own in answers]
 
@@ -130,14 +131,14 @@ def _answers(
     given = GivenScores(
         source, values, classes, spelling, settings, log, order, truth.side, predicted, positive, speaks_for
     )
-    bound = bind(given, has_labels=predicted is not None)
+    bound, cut = bind(given, has_labels=predicted is not None), Cut()
     if predicted is None:
         assert bound is not None
-        predicted = thresholding.derived_classes(given, bound)
+        predicted, cut = thresholding.derived_classes(given, bound)
         if not source.asked and ((values == 0) | (values == 1) | np.isnan(values)).all():
             log.note("only_flags", where=str(source.field))
-            bound = None
-    return _Answers(predicted, bound, invalid)
+            bound, cut = None, Cut()
+    return _Answers(predicted, bound, invalid, cut)
 
 
 def _scores(

@@ -26,6 +26,7 @@ def label_rows(rows: Rows, names: Names | None, settings: LabelSettings) -> Pred
         labels=display_names(found.labels, names_of(found.labels, names, spelling)),
         original_labels=found.labels,
         invalid=tuple(round(own.rows) for own in invalid),
+        is_guarded=settings.is_guarded,
         count=rows.count,
         weight=rows.weight,
         weight_squares=rows.squares,

@@ -11,8 +11,8 @@ from reportgen.labels.classes import OPPOSITES, conventional_positive
 from reportgen.labels.given_scores import Bound, GivenScores, in_unit_range
 from reportgen.labels.leaning import Side
 from reportgen.layout.fields import ScoreField
+from reportgen.predictions import Cut
 from reportgen.read.label_text import spelling_key
-from reportgen.read.log import Log
 
 
 def with_opposite(classes: list[str], source: ScoreField) -> list[str]:
@@ -30,14 +30,15 @@ def with_opposite(classes: list[str], source: ScoreField) -> list[str]:
     return classes
 
 
-def derived_classes(given: GivenScores, bound: Bound) -> Side:
+def derived_classes(given: GivenScores, bound: Bound) -> tuple[Side, Cut]:
     classes, log = given.classes, given.log
     if bound.kind == "classes" and not given.settings.threshold:
         log.note("highest_score")
         log.show("predictions", "the highest score")
         top = bound.values.max(axis=0)
         codes = np.where(np.isnan(top), len(bound.classes), (bound.values == top).argmax(axis=0))
-        return Side([*bound.classes, None], codes)
+        cut = Cut(_even_score(given, bound), True) if len(bound.classes) == 2 else Cut()
+        return Side([*bound.classes, None], codes), cut
     label: str | None = bound.classes[0]
     if bound.kind == "classes":
         classes, label = bound.classes, given.positive or conventional_positive(bound.classes)
@@ -47,20 +48,34 @@ def derived_classes(given: GivenScores, bound: Bound) -> Side:
     (threshold,) = thresholds(given, values, [label])
     log.note("class_threshold", threshold=threshold, label=label)
     log.show("predictions", f"{label} from a score of {threshold:.7g}")
-    codes = (values >= threshold).astype(np.int16)
+    codes = (values >= given.source.field.reachable(threshold)).astype(np.int16)
     codes[np.isnan(values)] = 2
-    return Side([classes[classes[0] == label], label, None], codes)
+    return Side([classes[classes[0] == label], label, None], codes), cut_of([threshold], given)
 
 
-def derived_members(bound: Bound, cuts: list[float], log: Log) -> pl.DataFrame:
+def _even_score(given: GivenScores, bound: Bound) -> float | None:
+    """The score at which one of two columns overtakes the other, if that is the same in every row."""
+    if given.settings.logits:
+        return 0.5
+    sums = bound.values.sum(axis=0)
+    middle = float(np.nanmean(sums))
+    return round(middle / 2, 2) if np.nanmax(sums) - np.nanmin(sums) <= 0.021 * abs(middle) else None
+
+
+def cut_of(cuts: Sequence[float], given: GivenScores) -> Cut:
+    return Cut(cuts[0] if len(set(cuts)) == 1 else None, not given.settings.threshold)
+
+
+def derived_members(bound: Bound, cuts: list[float], given: GivenScores) -> pl.DataFrame:
     """One set for each row, in the form of `set_text.members`."""
+    log = given.log
     if len(set(cuts)) == 1:
         log.note("label_threshold", threshold=cuts[0])
         log.show("predictions", f"from a score of {cuts[0]:.7g}")
     else:
         log.note("label_thresholds", pairs=list(zip(cuts, bound.classes, strict=True)))
         log.show("predictions", "from each label's threshold")
-    column, row = np.nonzero(bound.values >= np.array(cuts)[:, None])
+    column, row = np.nonzero(bound.values >= np.array(list(map(given.source.field.reachable, cuts)))[:, None])
     return pl.DataFrame({"set": pl.Series(row, dtype=pl.UInt32), "text": pl.Series(bound.classes).gather(column)})
 
 
@@ -93,5 +108,4 @@ def thresholds(scores: GivenScores, values: Floats, classes: Sequence[str]) -> l
             )
         unnamed = [settings.usual_threshold]
     defaults = unnamed * len(classes) if len(unnamed) == 1 else unnamed or [np.nan] * len(classes)
-    chosen = [named.get(label, default) for label, default in zip(classes, defaults, strict=True)]
-    return [source.field.reachable(cut) for cut in chosen]
+    return [named.get(label, default) for label, default in zip(classes, defaults, strict=True)]

@@ -33,7 +33,7 @@ def full_plan(rows: Predictions, model: int, settings: Settings, level: float | 
 
 def model_result(measured: Measurement, groups: list[Group], gaps: list[Gap]) -> ModelResult:
     sample, scores = measured.counts.sample, measured.scores
-    cells = sample.cells
+    cells, model = sample.cells, sample.cells.models[sample.model]
     baselines = sample.task.baselines(cells, sample.class_shares)
     if cells.positive is not None:
         flagged = sample.counts[HIT, cells.positive] + sample.counts[FALSE_ALARM, cells.positive]
@@ -41,7 +41,7 @@ def model_result(measured: Measurement, groups: list[Group], gaps: list[Gap]) ->
     if scores:
         baselines |= scores.baselines
     return ModelResult(
-        name=cells.models[sample.model].name,
+        name=model.name,
         confusion=measured.counts.confusion(),
         metrics=measured.metrics,
         baselines={name: float(value) for name, value in baselines.items()},
@@ -52,4 +52,6 @@ def model_result(measured: Measurement, groups: list[Group], gaps: list[Gap]) ->
         overlaps=label_sets.overlaps(sample) if cells.sets else [],
         swaps=label_sets.swaps(sample) if cells.sets else [],
         invalid_answers=cells.invalid[sample.model] if cells.invalid else 0,
+        threshold=model.cut.threshold,
+        threshold_is_default=model.cut.is_default,
     )
