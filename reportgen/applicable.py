@@ -29,6 +29,8 @@ def check_options(options: Options) -> None:
         _refuse(options, "rows", "a confusion matrix", "add --matrix")
     if not options.require:
         _refuse(options, "strict", "requirements", "add --require")
+    if not options.by:
+        _refuse(options, "reference_group", "groups", "add --by")
     # A least size of 1 asks for nothing.
     if not options.by and options.min_group > 1:
         _refuse(options, "min_group", "groups", "add --by")

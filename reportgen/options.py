@@ -157,10 +157,11 @@ class Options:
 
     weight: str | None = _option("COL", "Sample weights.")
     cluster: str | None = _option("COL", "Rows that share this value, such as a patient, are not independent.")
-    by: tuple[str, ...] = _repeated("COL", "Report each group. Repeat for intersections.")
+    by: tuple[str, ...] = _repeated("COL", "Report each group. Two or three also give their intersections.")
     cut: tuple[str, ...] = _repeated("COL=X,Y", "Bin a numeric group column at these values.", _pairs)
+    reference_group: tuple[str, ...] = _repeated("COL=VALUE", "Compare that column's other groups with this.", _pairs)
     min_group: int = _option(
-        "N", "Smaller groups are not judged. Below 5, tiny ones are named.", _number(1, 1e9, whole=True), 30
+        "N", "Smaller groups need decisive evidence. Below 5, tiny ones are named.", _number(1, 1e9, whole=True), 30
     )
 
     require: tuple[str, ...] = _repeated("RULE", 'A release requirement, such as "recall[disease]>=0.8".')

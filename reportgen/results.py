@@ -11,11 +11,23 @@ from reportgen.errors import InputError
 FORMAT = 1
 # In place of a value: all the groups that are too small to be named.
 POOLED = "(small groups)"
+# And the rows whose cell in a group column is empty.
+MISSING_GROUP = "(missing)"
 
 Count = Annotated[int, Meta(ge=0)] | Annotated[float, Meta(ge=0)]
 Cell = tuple[str, str | None, Count]
 Severity = Literal["critical", "warning", "note"]
 Verdict = Literal["better", "worse", "cannot tell"]
+GapId = Literal[
+    "accuracy",
+    "demographic_parity",
+    "equal_opportunity",
+    "predictive_equality",
+    "equalised_odds",
+    "adjusted_accuracy",
+    "adjusted_recall",
+    "adjusted_false_positive_rate",
+]
 TaskId = Literal["binary", "multiclass", "multilabel"]
 
 
@@ -82,9 +94,14 @@ class Group(Record, frozen=True):
 
 
 class Gap(Record, frozen=True):
-    """The highest minus the lowest value of a rate among the groups of the same columns."""
+    """The difference in a rate between two groups of the same columns: the widest, unless `pair` says otherwise.
 
-    id: Literal["accuracy", "demographic_parity", "equal_opportunity", "predictive_equality", "equalised_odds"]
+    `rates` are those of the highest and the lowest group, and `expected` what their mixes of true classes alone would
+    give. An adjusted gap is net of that. `further` has other pairs for the same rate. `also_worse` names the other
+    groups that are clearly worse than the better of these two.
+    """
+
+    id: GapId
     metric: str
     label: str | None
     highest: dict[str, str]
@@ -92,6 +109,11 @@ class Gap(Record, frozen=True):
     difference: Estimate
     significant: bool
     comparisons: int
+    pair: Literal["widest", "large", "clearest"] = "widest"
+    rates: tuple[float, float] | None = None
+    expected: tuple[float, float] | None = None
+    also_worse: list[dict[str, str]] = []
+    further: "list[Gap]" = []
 
 
 class Curve(Record, frozen=True):
@@ -280,6 +302,7 @@ class Settings(Record, frozen=True):
     min_group: int
     smallest_named: int
     strict: bool
+    reference_group: tuple[str, ...] = ()
 
 
 # The first release saved only the options that differed from these. They never change.

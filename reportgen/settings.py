@@ -52,6 +52,7 @@ class LayoutSettings(ValueSettings, frozen=True):
     by: tuple[str, ...]
     cut: tuple[str, ...]
     model: str | None
+    is_guarded: bool
 
 
 class TallySettings(msgspec.Struct, frozen=True):

@@ -42,6 +42,11 @@ def telling_gaps(model: ModelResult) -> list[Gap]:
     return list(chosen.values())[:MOST_GAP_FINDINGS]
 
 
+def group_headline(d: Diagnosis) -> Said | None:
+    """A whole headline, where a group fails badly."""
+    return None
+
+
 def group_sentences(d: Diagnosis) -> Iterator[Said]:
     if gaps := telling_gaps(d.model):
         only_selections = all(gap.id == IN_SELECTIONS for gap in gaps)

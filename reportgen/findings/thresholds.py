@@ -22,6 +22,13 @@ NOTABLE_STEP = 0.005
 SIMILAR_SIZES = 1.5
 # Labels are sparse when more than this share of them is absent.
 SPARSE_LABELS = 0.75
+# A group fails badly when it is right in under this share of a class, at most half as often as another group, and
+# the gap is the second for certain.
+FAILING_GROUP = 0.5
+FAILING_GROUP_FOR_CERTAIN = 0.15
+# A real gap is slight when it is under this for certain, and one group's errors are under the second times the other's.
+SLIGHT_GAP = 0.02
+SLIGHT_ERROR_RATIO = 1.25
 FEW_CLUSTERS = 20
 MANY_ROWS_LEFT_OUT = 0.05
 UNEVEN_WEIGHTS = 0.5
