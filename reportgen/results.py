@@ -130,6 +130,16 @@ class CalibrationBin(Record, frozen=True):
     observed: Estimate
 
 
+class Recalibration(Record, frozen=True):
+    """`p` tests the line of logistic recalibration against perfect calibration.
+
+    Each example is a stated probability, low and then high, with the frequency that the line gives it.
+    """
+
+    p: float | None
+    examples: list[tuple[float, float]]
+
+
 class Threshold(Record, frozen=True):
     """A score of `threshold` or more predicts the label, as --threshold takes it. Null means that nothing is flagged.
 
@@ -161,6 +171,7 @@ class ScoreResult(Record, frozen=True):
     thresholds: list[Threshold]
     auc_error_bound: float | None = None
     label: str | None = None
+    recalibration: Recalibration | None = None
 
 
 class Overlap(Record, frozen=True, array_like=True):

@@ -35,6 +35,11 @@ UNEVEN_WEIGHTS = 0.5
 # Probabilities are off by this much on average, or clearly by the second in one bin.
 MISCALIBRATION = 0.03
 MISCALIBRATED_BIN = 0.15
+# Or recalibration changes the odds of a low or a high probability by this factor.
+MISCALIBRATED_ODDS = 1.25
+# The overall odds, or the slope, are named as the fault from this factor, and a ratio is quoted from the second.
+NAMED_MISCALIBRATION = 1.1
+NOTABLE_FOLD = 1.5
 MANY_CONTRADICTIONS = 0.01
 THRESHOLD_GAIN = 0.05
 
