@@ -3,11 +3,16 @@
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from reportgen.metrics.catalog import find_metric
-from reportgen.metrics.jackknife import Spread, mean_influence
+from reportgen.metrics.jackknife import Influence, Spread, mean_influence
 from reportgen.metrics.probabilities import row_losses
+from reportgen.metrics.sample import Units
 from reportgen.metrics.scored import ScoredRows, ScoreFigures
+
+# DeLong's interval covers when its variance rests on this many units.
+ENOUGH_FOR_DELONG = 12
 
 
 def paired_spreads(a: ScoreFigures, b: ScoreFigures) -> dict[str, Spread]:
@@ -15,7 +20,7 @@ def paired_spreads(a: ScoreFigures, b: ScoreFigures) -> dict[str, Spread]:
     if not np.array_equal(a.scored.unscored, b.scored.unscored):
         return {}
     spreads = {
-        metric.id: (influence - a.influences[metric]).spread(b.scored.units)
+        metric.id: _as_delong(influence - a.influences[metric], b.scored.units)
         for metric, influence in b.influences.items()
         if metric in a.influences
     }
@@ -28,6 +33,19 @@ def paired_limits(metric_id: str, spread: Spread, level: float) -> tuple[Any, An
     """The limits of a difference in any metric, whose bounds follow from the metric's own range."""
     lowest, highest = find_metric(metric_id).range
     return spread.limits(level, (lowest - highest, highest - lowest))
+
+
+def _as_delong(difference: Influence, units: Units) -> Spread:
+    """DeLong's interval, but with the allowance for an unseen unit where few units make up its variance.
+
+    That is so with a tiny class, with an AUC near 1, and with models that differ on few rows.
+    """
+    spread, squares = difference.spread(units), np.square(difference.effects)
+    if spread.variance < 1e-24:
+        return spread
+    resting_on = np.sum(units.repeat * squares) ** 2 / np.sum(units.repeat * squares**2)
+    kept = max((ENOUGH_FOR_DELONG - resting_on) / (ENOUGH_FOR_DELONG - 1), 0) ** 2
+    return replace(spread, fall=kept * spread.fall, rise=kept * spread.rise)
 
 
 def _loss_differences(a: ScoredRows, b: ScoredRows) -> dict[str, Spread]:
