@@ -91,9 +91,8 @@ class Report:
         if model is not None and model not in models:
             raise InputError(f"There is no model {model!r}. The models are {', '.join(map(repr, models))}.")
         classes = (models[model] if model else self.results.audited).classes
-        counts = [
-            {name: getattr(entry, name) for name in ("support", "tp", "fp", "fn", "tn")} for entry in classes.values()
-        ]
+        names = ("support", "tp", "fp", "fn", "tn", "unanswered")
+        counts = [{name: getattr(entry, name) for name in names} for entry in classes.values()]
         estimates = [
             {
                 name + suffix: getattr(value, part)

@@ -27,23 +27,24 @@ class Counts(NamedTuple):
     fp: float
     fn: float
     tn: float
+    unanswered: float = 0
 
     def sides(self, name):
         """What counts for a rate or an F-score, and what against it."""
-        tp, fp, fn, tn = self
+        tp, fp, fn, tn, unanswered = self
         if re.fullmatch(r"f[\d.]+", name):
             cost = float(name[1:]) ** 2
             return (1 + cost) * tp, fp + cost * fn
         return {
             "precision": (tp, fp),
             "recall": (tp, fn),
-            "specificity": (tn, fp),
+            "specificity": (tn, fp + unanswered),
             "npv": (tn, fn),
-            "false positive rate": (fp, tn),
+            "false positive rate": (fp, tn + unanswered),
             "false negative rate": (fn, tp),
             "false discovery rate": (fp, tp),
             "false omission rate": (fn, tn),
-            "selection rate": (tp + fp, fn + tn),
+            "selection rate": (tp + fp, fn + tn + unanswered),
         }[name]
 
     def rate(self, name):
@@ -97,7 +98,9 @@ class Rows:
     def counts(self, label, flagged=None):
         column = self.labels.index(label)
         true, said = self.is_true[:, column], self.is_said[:, column] if flagged is None else flagged
-        return Counts(*(self.mass[cell].sum() for cell in (true & said, ~true & said, true & ~said, ~true & ~said)))
+        blank = self.said == NO_ANSWER if flagged is None and not self.multilabel else np.zeros_like(true)
+        cells = true & said, ~true & said, true & ~said, ~true & ~said & ~blank, ~true & blank
+        return Counts(*(self.mass[cell].sum() for cell in cells))
 
     def support(self, label):
         return self.mass[self.is_true[:, self.labels.index(label)]].sum()

@@ -53,7 +53,7 @@ def shown_classes(rows):
 
 
 def count_cells(counts, names=("TP", "FP", "FN", "TN")):
-    return {name: Cell(count(getattr(counts, name.lower()))) for name in names}
+    return {name: Cell(count(getattr(counts, name.lower().replace("no answer", "unanswered")))) for name in names}
 
 
 def estimates(rows, names, label=None):
@@ -291,7 +291,8 @@ def classes_and_averages(rows, counts, names):
 @oracle("per-class", "Support", "TN")
 def per_class(known, table):
     names = ["Precision", "Recall", "F0.5", "F1", "F2", *["F3"] * (known.options.get("beta") == 3)]
-    return classes_and_averages(known.rows, ["TP", "FP", "FN", "TN"], names)
+    has_unanswered = any(known.rows.counts(label).unanswered for label in known.rows.labels)
+    return classes_and_averages(known.rows, ["TP", "FP", "FN", "TN", *["No answer"] * has_unanswered], names)
 
 
 @oracle("per-class", "Specificity")
@@ -438,7 +439,7 @@ def group_details_of_one_class(known, table):
 def group_details_of_each_class(known, table):
     groups = groups_under(known, table)
     return [
-        {"Group and class": Cell(f"{name}: {label}", sentence("TP {}, FP {}, FN {}, TN {}", *map(count, counts)))}
+        {"Group and class": Cell(f"{name}: {label}", sentence("TP {}, FP {}, FN {}, TN {}", *map(count, counts[:4])))}
         | estimates(group, ERROR_RATES, label)
         | selection(known, group, groups, label)
         for name, group in groups.items()

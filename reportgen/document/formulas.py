@@ -26,6 +26,7 @@ def overall_scope(d: Diagnosis) -> Scope:
     counts = np.array([[entry.tp, entry.fp, entry.fn, entry.tn] for entry in d.classes.values()], float).T
     overlaps = d.model.overlaps
     values = dict(zip(("TP", "FP", "FN", "TN"), counts, strict=True), N=float(d.total), K=len(d.classes))
+    values["unanswered"] = np.array([entry.unanswered for entry in d.classes.values()], float)
     values["exact_rows"] = sum(row.count for row in overlaps if row.exact)
     values["row_f1_sum"] = sum(row.count * 2 * row.tp / (2 * row.tp + row.fp + row.fn) for row in overlaps if row.tp)
     return Scope(values, np.ones(len(d.classes), bool))
@@ -36,7 +37,7 @@ def formula_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
     blocks = [Paragraph(say.introduction()), *_classes(d, say), *_trade_off(d, say), *_averages(d, say, scope)]
     if d.task.exclusive:
         return [*blocks, *_accuracy(d, say, scope), *_agreement(d, say, scope)]
-    of_rows = (catalog.EXACT_MATCH, catalog.HAMMING_LOSS, catalog.SAMPLES_F1)
+    of_rows = (catalog.EXACT_MATCH, catalog.hamming_loss(bool(scope.values["unanswered"].any())), catalog.SAMPLES_F1)
     return [*blocks, Heading(say.whole_rows()), *(explained(say, metric, scope, spell_out=False) for metric in of_rows)]
 
 

@@ -18,7 +18,7 @@ def accuracy_gap_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
         say.label_accuracy(
             decisions=d.total * len(entries),
             present=sum(entry.support for entry in entries),
-            wrong=sum(entry.fp + entry.fn for entry in entries),
+            wrong=sum(entry.fp + entry.fn + entry.unanswered for entry in entries),
             share=d.label_accuracy,
             absent=sum(entry.tn for entry in entries),
             are_sparse=d.labels_are_sparse,

@@ -11,7 +11,7 @@ from reportgen.wording.sentences import Sentences
 
 MOST_SHOWN, MOST_FOLDED = 20, 2000
 _BRIEF = ["precision", "recall", "f1"]
-_COUNTS = {"Support": "support", "TP": "tp", "FP": "fp", "FN": "fn", "TN": "tn"}
+_COUNTS = {"Support": "support", "TP": "tp", "FP": "fp", "FN": "fn", "TN": "tn", "No answer": "unanswered"}
 
 
 def betas(d: Diagnosis) -> list[float]:
@@ -52,8 +52,10 @@ def per_class_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
     ids = [metric.id for metric in catalog.averaged_metrics(betas(d))]
     rates = [*catalog.OTHER_RATES, *catalog.ERROR_RATES]
     rate_ids = [metric.id for metric in rates]
+    has_unanswered = any(entry.unanswered for entry in d.model.classes.values())
+    caption = say.caption(len(shown_classes(d)), len(d.model.classes), has_unanswered)
     return [
-        class_table(d, say.caption(len(shown_classes(d)), len(d.model.classes)), ids, counts=len(_COUNTS)),
+        class_table(d, caption, ids, counts=len(_COUNTS) if has_unanswered else len(_COUNTS) - 1),
         *_undefined(d, say, _BRIEF, are_averaged=True),
         Fold(say.rates(), [class_table(d, say.meanings(rates), rate_ids), *_undefined(d, say, rate_ids)]),
         Fold(say.further(), [metric_table(d, say, say.further_caption(), d.task.further)]),

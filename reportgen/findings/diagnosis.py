@@ -21,7 +21,7 @@ class Diagnosis:
         self.classes = occurring if self.task.exclusive else every
         self.true_classes = {name: entry for name, entry in every.items() if entry.support}
         first = next(iter(every.values()))
-        self.total = first.tp + first.fp + first.fn + first.tn
+        self.total = first.total
         self.majority = max(every, key=lambda name: every[name].support)
         self.positive = results.positive if len(every) == 2 else None
         self.lead_id = (

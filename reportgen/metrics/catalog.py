@@ -69,6 +69,8 @@ class Metric(Struct, frozen=True, eq=False):
 
 
 TP, FP, FN, TN, N = (Symbol(name, name) for name in ("TP", "FP", "FN", "TN", "N"))
+# Rows that lack a class and have no answer. They are neither flagged nor cleared.
+UNANSWERED = Symbol("unanswered", "unanswered")
 SUPPORT = Symbol("support", "support", definition=TP + FN)
 PREDICTED = Symbol("predicted", "predicted", definition=TP + FP)
 ONE = Number(1)
@@ -89,13 +91,13 @@ _error_rate = partial(_rate, higher_is_better=False)
 PRECISION = _rate("precision", "share of its predictions that are right", TP / (TP + FP), _NEVER_PREDICTED)
 RECALL = _rate("recall", "share of its true cases that are found", TP / (TP + FN), _NEVER_TRUE)
 OTHER_RATES = (
-    _rate("specificity", "share of other cases rightly left alone", TN / (TN + FP), _ALWAYS_TRUE),
+    _rate("specificity", "share of other cases rightly left alone", TN / (TN + FP + UNANSWERED), _ALWAYS_TRUE),
     _rate(
         "NPV", "negative predictive value, the share of all-clears that are right", TN / (TN + FN), _ALWAYS_PREDICTED
     ),
 )
 FALSE_POSITIVE_RATE = _error_rate(
-    "false positive rate", "share of other cases wrongly flagged", FP / (FP + TN), _ALWAYS_TRUE
+    "false positive rate", "share of other cases wrongly flagged", FP / (FP + TN + UNANSWERED), _ALWAYS_TRUE
 )
 ERROR_RATES = (
     FALSE_POSITIVE_RATE,
@@ -103,7 +105,7 @@ ERROR_RATES = (
     _error_rate("false discovery rate", "share of its predictions that are wrong", FP / (FP + TP), _NEVER_PREDICTED),
     _error_rate("false omission rate", "share of all-clears that are wrong", FN / (FN + TN), _ALWAYS_PREDICTED),
 )
-SELECTION_RATE = _rate("selection rate", "share of rows given this class", (TP + FP) / (TP + FP + FN + TN))
+SELECTION_RATE = _rate("selection rate", "share of rows given this class", (TP + FP) / (TP + FP + FN + TN + UNANSWERED))
 
 
 def f_beta(beta: float) -> Metric:
@@ -243,12 +245,17 @@ LABEL_COUNT = Symbol("K", "K")
 EXACT_MATCH = replace(
     ACCURACY, name="exact match", meaning="share of rows with every label right", formula=EXACT_ROWS / N
 )
-HAMMING_LOSS = _error_rate(
-    "Hamming loss",
-    "share of yes-or-no decisions that are wrong",
-    (Total(FP) + Total(FN)) / (N * LABEL_COUNT),
-    interval="wrong decisions",
-)
+
+
+@cache
+def hamming_loss(unanswered: bool) -> Metric:
+    """A row without an answer has every decision wrong, which adds one term."""
+    wrong = Total(FP) + Total(FN) + Total(UNANSWERED) if unanswered else Total(FP) + Total(FN)
+    meaning = "share of yes-or-no decisions that are wrong"
+    return _error_rate("Hamming loss", meaning, wrong / (N * LABEL_COUNT), interval="wrong decisions")
+
+
+HAMMING_LOSS = hamming_loss(True)
 SAMPLES_F1 = Metric("samples_f1", "samples F1", "mean F1 of the rows' label sets", ROW_F1_SUM / N, interval="row F1")
 LABEL_SET_METRICS = (EXACT_MATCH, HAMMING_LOSS, SAMPLES_F1)
 

@@ -59,7 +59,7 @@ class CountMetrics:
             shown[sample.cells.positive] = True
         tp, fp, fn = sample.counts
         rows = sample.row_counts[HIT] + sample.row_counts[MISS]
-        table = np.array([tp + fn, tp, fp, fn, sample.true_negatives]).T[shown]
+        table = np.array([tp + fn, tp, fp, fn, sample.true_negatives, sample.unanswered]).T[shown]
         columns = zip(
             np.flatnonzero(shown),
             as_counts(table, sample.is_whole),
@@ -76,8 +76,9 @@ class CountMetrics:
                 rest,
                 true_rows,
                 {metric.id: estimate(metric, *three) for metric, three in zip(metrics, figures, strict=True)},
+                unanswered,
             )
-            for label, (support, hits, alarms, misses, rest), true_rows, figures in columns
+            for label, (support, hits, alarms, misses, rest, unanswered), true_rows, figures in columns
         }
 
     def overall(self, metric: Metric) -> Estimate:
@@ -91,7 +92,7 @@ class CountMetrics:
             case "wrong rows":
                 shares = self._row_shares(~sample.right)
             case "wrong decisions":
-                wrong = sample.per_row[FALSE_ALARM] + sample.per_row[MISS]
+                wrong = np.where(sample.is_blank, sample.classes, sample.per_row[FALSE_ALARM] + sample.per_row[MISS])
                 shares = unit_shares(units, units.totals(wrong), units.totals(sample.classes - wrong))
             case "pooled share":
                 shares = self._pooled_shares(metric)

@@ -1,6 +1,7 @@
 """Intervals for a share of the form good ÷ (good + bad): every rate, and every F-score."""
 
 from functools import cache
+from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -106,32 +107,37 @@ def unit_shares(units: Units, good: Floats, bad: Floats, heaviest_row: float = 0
 
 @cache
 def _coefficients(metric: Metric) -> Floats:
-    """What one TP, FP, FN and TN each add to the good and to the bad side of a ratio."""
+    """What one TP, FP, FN, TN and unanswered row each add to the good and to the bad side of a ratio."""
     ratio = metric.expression
     assert isinstance(ratio, Operation) and ratio.operator == "/"
-    basis = Scope(dict(zip((*OUTCOMES, "TN"), np.eye(4), strict=True)))
+    basis = Scope(dict(zip((*OUTCOMES, "TN", "unanswered"), np.eye(5), strict=True)))
     top = basis.evaluate(ratio.left)
     return np.array([top, basis.evaluate(ratio.right) - top])
 
 
-def _products(units: Units, entries: Entries, classes: int) -> Floats:
-    """For each class, the sums of products of (TP, FP, FN, TN) over the units."""
-    repeat, size = units.repeat[entries.unit], units.size[entries.unit]
-    parts = (*entries.counts, size)
-    with_size = np.empty((classes, 4, 4))
-    for i in range(3):
-        weighted = repeat * parts[i]
-        for j in range(i, 4):
-            with_size[:, i, j] = with_size[:, j, i] = add_up(entries.label, weighted * parts[j], classes)
-    with_size[:, 3, 3] = units.total * units.typical_size
-    # TN is what remains of a unit's size, which spares an entry for every class that a unit leaves alone.
-    remainder = np.vstack([np.eye(4)[:3], [-1, -1, -1, 1]])
-    products = remainder @ with_size @ remainder.T
-    return np.where(products < 1e-13 * with_size[:, 3:, 3:], 0, products)
+# The five counts of a class, from a unit's TP, FP, FN and misses without an answer, its size and all its weight without
+# an answer. The last two counts are what remains, which spares an entry for every class that a unit leaves alone.
+_FROM_PARTS = np.vstack([np.eye(6)[:3], [-1, -1, -1, 1, 1, -1], [0, 0, 0, -1, 0, 1]])
+
+
+def _products(units: Units, entries: Entries, classes: int, blank: Floats | None = None) -> Floats:
+    """For each class, the sums of products of (TP, FP, FN, TN, unanswered) over the units."""
+    of_class, of_unit = dict(enumerate(entries.counts)), {4: units.size}
+    if entries.blank is not None and blank is not None:
+        of_class[3], of_unit[5] = entries.blank, blank
+    repeat, parts = units.repeat[entries.unit], of_class | {i: part[entries.unit] for i, part in of_unit.items()}
+    sums = np.zeros((classes, 6, 6))
+    for i, j in combinations_with_replacement(parts, 2):
+        if i in of_unit:
+            sums[:, i, j] = sums[:, j, i] = np.sum(of_unit[i] * of_unit[j] * units.repeat)
+        else:
+            sums[:, i, j] = sums[:, j, i] = add_up(entries.label, repeat * parts[i] * parts[j], classes)
+    products = _FROM_PARTS @ sums @ _FROM_PARTS.T
+    return np.where(products < 1e-13 * sums[:, 4:5, 4:5], 0, products)
 
 
 class ClassMoments(Struct, frozen=True):
-    """All that the interval of any share of a class's TP, FP, FN and TN needs."""
+    """All that the interval of any share of a class's counts needs."""
 
     products: Floats
     counts: Floats
@@ -139,15 +145,16 @@ class ClassMoments(Struct, frozen=True):
 
     @classmethod
     def of(cls, sample: Sample) -> "ClassMoments":
-        counts = np.vstack([sample.counts, sample.true_negatives])
-        return cls(_products(sample.units, sample.entries, sample.classes), counts, sample.sizes)
+        counts = np.vstack([sample.counts, sample.true_negatives, sample.unanswered])
+        blank = sample.units.totals(sample.is_blank)
+        return cls(_products(sample.units, sample.entries, sample.classes, blank), counts, sample.sizes)
 
     @classmethod
     def pooled(cls, sample: Sample) -> "ClassMoments":
         """All classes as one, for the micro averages, which use no TN."""
         counts = np.array([sample.units.totals(row) for row in sample.per_row])
         unit = np.arange(counts.shape[1])
-        totals = np.append(sample.counts.sum(axis=1), 0)[:, None]
+        totals = np.append(sample.counts.sum(axis=1), [0, 0])[:, None]
         units = sample.units
         sizes = Sizes(np.full((2, 1), units.typical_size), np.full((2, 1), units.row_weight))
         return cls(_products(units, Entries(unit, np.zeros_like(unit), counts), 1), totals, sizes)
@@ -155,14 +162,14 @@ class ClassMoments(Struct, frozen=True):
     def shares(self, metrics: list[Metric]) -> Shares:
         """One row for each metric and one column for each class."""
         good, bad = np.stack([_coefficients(metric) for metric in metrics], axis=1)
-        flat = self.products.reshape(-1, 16).T
+        flat = self.products.reshape(-1, 25).T
 
         def product(left: Floats, right: Floats) -> Floats:
-            return (left[:, :, None] * right[:, None, :]).reshape(-1, 16) @ flat
+            return (left[:, :, None] * right[:, None, :]).reshape(-1, 25) @ flat
 
         def side(coefficients: Floats) -> Side:
-            # TP and FN are rows of the class; FP and TN are rows of the others.
-            unit, row = (coefficients[:, :, None] * sizes[[0, 1, 0, 1]] for sizes in self.sizes)
+            # TP and FN are rows of the class; the rest are rows of the others.
+            unit, row = (coefficients[:, :, None] * sizes[[0, 1, 0, 1, 1]] for sizes in self.sizes)
             lightest = np.where(row > 0, row, np.inf).min(axis=1)
             return Side(
                 coefficients @ self.counts,

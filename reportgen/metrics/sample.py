@@ -61,11 +61,15 @@ class Units(Struct, frozen=True, dict=True):
 
 
 class Entries(Struct, frozen=True):
-    """What each unit adds to each class that it touches: rows of `counts` are TP, FP and FN."""
+    """What each unit adds to each class that it touches: rows of `counts` are TP, FP and FN.
+
+    `blank` is the part of FN that has no answer, if any row has none.
+    """
 
     unit: Ints
     label: Ints
     counts: Floats
+    blank: Floats | None = None
 
 
 class Sizes(NamedTuple):
@@ -135,17 +139,31 @@ class Sample:
 
     @cached_property
     def entries(self) -> Entries:
-        amounts = self.units.share[self.cell]
-        if self.units.unit is None:
-            length = len(self.cell)
-            return Entries(self.cell, self.label, _tabulate(np.arange(length), self.kind, amounts, length))
-        unit = self.units.unit[self.cell]
-        example, entry = distinct([unit, self.label])
-        return Entries(unit[example], self.label[example], _tabulate(entry, self.kind, amounts, len(example)))
+        amounts, unit, label = self.units.share[self.cell], self.cell, self.label
+        entry: Ints = np.arange(len(unit))
+        if self.units.unit is not None:
+            unit = self.units.unit[self.cell]
+            example, entry = distinct([unit, label])
+            unit, label = unit[example], label[example]
+        blank = add_up(entry, amounts * self.is_blank[self.cell], len(unit)) if self.is_blank.any() else None
+        return Entries(unit, label, _tabulate(entry, self.kind, amounts, len(unit)), blank)
+
+    @cached_property
+    def is_blank(self) -> Bools:
+        """The cells with no answer. 0.1.0 took those to clear every class."""
+        sets = self.cells.sets
+        return (self.predicted == (NO_PREDICTION if sets is None else sets.no_prediction)) & self.cells.is_guarded
+
+    @cached_property
+    def unanswered(self) -> Floats:
+        """For each class, the weight of the rows that lack it and have no answer."""
+        blank = self.is_blank[self.cell]
+        own = add_up(self.label[blank], self.mass[self.cell[blank]], self.classes)
+        return subtract(self.mass[self.is_blank].sum(), own)
 
     @cached_property
     def true_negatives(self) -> Floats:
-        return subtract(self.total, self.counts.sum(axis=0))
+        return subtract(self.total, self.counts.sum(axis=0) + self.unanswered)
 
     @cached_property
     def sizes(self) -> Sizes:
@@ -177,4 +195,4 @@ class Sample:
     def scope(self) -> Scope:
         values = dict(zip(OUTCOMES, self.counts, strict=True), TN=self.true_negatives, N=self.total, K=self.classes)
         values.update(exact_rows=self.mass[self.right].sum(), row_f1_sum=np.sum(self.mass * self.row_f1))
-        return Scope(values, self.included)
+        return Scope(values | {"unanswered": self.unanswered}, self.included)

@@ -77,6 +77,8 @@ class Checks:
         # The report works the shorter formula for MCC where it can.
         unanswered = any(cell[1] is None for model in results.models for cell in model.confusion)
         self.overall = [catalog.mcc(unanswered) if m is catalog.MCC else m for m in task.overall_metrics(self.betas)]
+        # Results of 0.1.0 count no row as unanswered, whatever their confusion holds.
+        self.has_unanswered = any(entry.unanswered for model in results.models for entry in model.classes.values())
         self.place = {label: position for position, label in enumerate(results.labels)}
 
     def _counts(self, owner: ModelResult | Group) -> dict[str, Any]:
@@ -86,7 +88,7 @@ class Checks:
                     (self.place[true], self.place.get(said or ""), count) for true, said, count in owner.confusion
                 ]
             }
-        tallies = [(entry.tp, entry.fp, entry.fn, entry.tn) for entry in owner.classes.values()]
+        tallies = [(entry.tp, entry.fp, entry.fn, entry.tn, entry.unanswered) for entry in owner.classes.values()]
         overlaps = (
             [(row.tp, row.fp, row.fn, row.count, row.answered) for row in owner.overlaps]
             if isinstance(owner, ModelResult)
@@ -114,12 +116,18 @@ class Checks:
         if self.multilabel:
             return (
                 "def tally(per_label, overlaps):\n"
-                '    table = pd.DataFrame(per_label, columns=["TP", "FP", "FN", "TN"], dtype=float)\n'
+                '    table = pd.DataFrame(per_label, columns=["TP", "FP", "FN", "TN", "unanswered"], dtype=float)\n'
                 '    rows = pd.DataFrame(overlaps, columns=["TP", "FP", "FN", "rows", "answered"], dtype=float)\n'
                 "    exact_rows = (rows.rows * rows.answered)[rows.FP + rows.FN == 0].sum()\n"
                 f"    row_f1_sum = (rows.rows * rows.eval({PYTHON.write(catalog.F1.expression)!r}).fillna(0)).sum()\n"
                 "    return dict(table, N=table.iloc[0].sum(), K=len(table), exact_rows=exact_rows, "
                 "row_f1_sum=row_f1_sum)"
+            )
+        unanswered = '    table["unanswered"] = 0\n'
+        if self.has_unanswered:
+            unanswered = (
+                '    blank = cells[cells.predicted.isna()].groupby("true").rows.sum()\n'
+                '    table["unanswered"] = blank.sum() - blank.reindex(table.index, fill_value=0)\n'
             )
         return (
             "def tally(confusion):\n"
@@ -131,6 +139,7 @@ class Checks:
             '        "FN": cells[~right].groupby("true").rows.sum(),\n'
             "    }).fillna(0).sort_index()\n"
             "    N = cells.rows.sum()\n"
+            f"{unanswered}"
             "    TN = N - table.sum(axis=1)\n"
             "    return dict(table, TN=TN.where(TN > 1e-13 * N, 0), N=N)  # Sums of weights leave a residue."
         )
@@ -138,7 +147,7 @@ class Checks:
     def cells(self) -> list[CodeCell]:
         model = self.results.audited
         layout = (
-            "# per_label: (TP, FP, FN, TN) of each label. overlaps: (right, added, missed, rows, answered)."
+            "# per_label: (TP, FP, FN, TN, unanswered) of each label. overlaps: (right, added, missed, rows, answered)."
             if self.multilabel
             else "# confusion: (true class, predicted class, count), with classes as positions in `labels`."
         )
@@ -148,7 +157,7 @@ class Checks:
             "FP",
             "FN",
             "N",
-            *(["K", "exact_rows", "row_f1_sum"] if self.multilabel else []),
+            *(["K", "unanswered", "exact_rows", "row_f1_sum"] if self.multilabel else []),
             *averaged,
         ]
         helpers = "\n".join(
@@ -183,7 +192,8 @@ class Checks:
             ),
             CodeCell(self._tally()),
             CodeCell(
-                f"def class_metrics(TP, FP, FN, TN, **_):\n{_definitions(self.per_class)}\n{_returned(self.per_class)}"
+                f"def class_metrics(TP, FP, FN, TN, unanswered, **_):\n"
+                f"{_definitions(self.per_class)}\n{_returned(self.per_class)}"
             ),
             CodeCell(
                 f"def overall_metrics({', '.join(arguments)}, "
