@@ -44,6 +44,7 @@ class Table:
     header: list[str]
     rows: list[list[Cell]]
     shades: list[list[tuple[str, float]]]
+    bars: list[dict[str, float]]
 
     @property
     def records(self):
@@ -107,15 +108,38 @@ def _cell(element):
     return Cell(_words(element).removesuffix(detail).strip(), detail)
 
 
+def _texts(row):
+    return [cell for cell in row if cell.get("class") != "bar"]
+
+
+def _bars(table):
+    """The marks in each row of a table, read through the scale in its header."""
+    ticks = [(number(text.get("x")), number(_words(text))) for text in table.findall("thead/tr/td/svg/text")]
+    marks = {
+        "value": ("circle", "cx"),
+        "low": ("line[@class='interval']", "x1"),
+        "high": ("line[@class='interval']", "x2"),
+        "no skill": ("line[@class='no-skill']", "x1"),
+    }
+    return [
+        {
+            name: float(np.interp(number(shape.get(place)), *zip(*ticks, strict=True), left=np.nan, right=np.nan))
+            for name, (path, place) in marks.items()
+            for shape in cell.findall(f"svg/{path}")
+        }
+        for cell in table.findall("tbody/tr/td[@class='bar']")
+    ]
+
+
 def _table(element, place):
     body = element.findall("tbody/tr")
     shades = [
         [(cell.get("class", ""), float(cell.get("style", ":0").partition(":")[2])) for cell in row[1:]]
         for row in (body if "heatmap" in element.get("class", "") else ())
     ]
-    header = [_words(cell) for cell in element.findall("thead/tr")[-1]]
+    header = [_words(cell) for cell in _texts(element.findall("thead/tr")[-1])]
     title, banner = _words(element.find("caption")), _words(element.find("thead/tr/th[@colspan]"))
-    return Table(place, title, banner, header, [list(map(_cell, row)) for row in body], shades)
+    return Table(place, title, banner, header, [list(map(_cell, _texts(row))) for row in body], shades, _bars(element))
 
 
 def _shapes(path):

@@ -298,7 +298,8 @@ def charts_of(name, painter):
     drawn = KNOWN[name].page.charts
     if painter == "svg":
         return drawn
-    painted = [axes for axes in painted_axes(name) if not axes.images]
+    # The page draws the first of them, the headline figures, inside their table.
+    painted = [axes for axes in painted_axes(name) if not axes.images][1:]
     return [painted_chart(axes, chart.place) for axes, chart in zip(painted, drawn, strict=True)]
 
 

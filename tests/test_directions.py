@@ -356,9 +356,9 @@ def test_some_gap_or_none_is_beyond_chance(name, opening):
         ("many classes", "for the 6 with the lowest AUC."),
         ("many classes", "The 20 least accurate of 23 groups"),
         ("many classes", "the weakest, and those in the commonest confusions"),
-        ("many classes", "Darker means more"),
+        ("many classes", "Stronger colour means more"),
         ("many classes", "blue for right answers, in bold, and orange for errors"),
-        ("many labels", "each of the 12 labels with the lowest F1"),
+        ("many labels", "each of the 8 labels with the lowest F1"),
     ],
 )
 def test_a_caption_says_which_end_is_shown(name, words):

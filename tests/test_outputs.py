@@ -120,8 +120,6 @@ def test_pdfs_are_tagged_and_nothing_runs_off_the_page(name):
         text, (width, _) = page.get_textpage(), page.get_size()
         boxes = [text.get_rect(index) for index in range(text.count_rects())]
         assert all(50 < left < right < width - 50 for left, _, right, _ in boxes)
-    if name == "thousand classes":
-        assert sum("F1 interval" in page.extract_text() for page in reader.pages) > 10
 
 
 def test_a_pdf_without_a_font_for_a_label_spells_it_out():
@@ -136,7 +134,7 @@ def test_without_typst_the_message_has_the_install_command(monkeypatch):
 
 @pytest.mark.filterwarnings("error:Glyph")
 def test_images_never_lack_a_glyph():
-    heatmap = next(block for block in blocks_of(case("awkward")) if isinstance(block, blocks.Heatmap))
+    heatmap = [block for block in blocks_of(case("awkward")) if isinstance(block, blocks.Heatmap)][-1]
     assert "Key: [1] 猫, [2] نعم." in plain(with_key(heatmap).caption)
     common = "".join(char for char in map(chr, range(0x3000)) if is_common(char) and char.isprintable())
     chart = blocks.Chart("", common, [(0, "0"), (1, "1")], [], rows=["$a_$"])
@@ -151,7 +149,7 @@ def test_markdown_links_to_images_beside_it():
     written = case("rare").save("out/my report.md")
     links = re.findall(r'<img src="([^"]+)"', MARKDOWN.render(written[0].read_text(encoding="utf-8")))
     assert sorted(Path("out", link.replace("%20", " ")) for link in links) == sorted(written[1:])
-    assert len(links) == 3
+    assert len(links) == 4
 
 
 def test_outputs_hold_no_ids_or_free_text():

@@ -92,7 +92,7 @@ def no_skill(rows, name):
             return rows.counts(rows.positive).rate("selection rate"), "flagging as many at random"
         case "Macro F1":
             return shares[shares > 0].mean(), "guessing by class size"
-        case "Balanced accuracy" | "Cohen's kappa" | "MCC":
+        case "Balanced accuracy" | "Cohen's kappa" | "MCC" | "Linear kappa" | "Quadratic kappa":
             return always(shares.argmax(), "guessing")
         case "ROC AUC" | "Average precision":
             return base_rates("guessing")
@@ -215,14 +215,14 @@ def grid(names, columns, counts):
     ]
 
 
-@oracle("confusion", "True", "Total")
+@oracle("verdict", "True", "Total")
 def heatmap(known, table):
     rows = known.rows
     names, matrix, unanswered = rows.labels, rows.confusion[:, :-1], rows.confusion[:, -1]
-    if len(names) > MOST_SHOWN:
+    if len(names) > 12 and table.place.section == "verdict":
         # The commonest error of the weakest class, then the commonest of all.
         errors, weakest = commonest_errors(rows), names.index(rows.weakest_first[0])
-        kept = list(dict.fromkeys(np.ravel([next(cell for cell in errors if cell[0] == weakest), *errors[:12]])))[:12]
+        kept = list(dict.fromkeys(np.ravel([next(cell for cell in errors if cell[0] == weakest), *errors[:8]])))[:8]
         pool = np.eye(len(kept) + 1)[[kept.index(at) if at in kept else -1 for at in range(len(names))]]
         names, matrix, unanswered = [*(names[at] for at in kept), "(others)"], pool.T @ matrix @ pool, unanswered @ pool
     columns = [*names, "(none)"] if unanswered.any() else names
@@ -231,7 +231,12 @@ def heatmap(known, table):
     return grid([*names, "Total"], [*columns, "Total"], [*matrix, matrix.sum(axis=0)])
 
 
-@oracle("confusion", "True", "yes", "no", caption="Whether")
+@oracle("confusion", "True", "Total")
+def whole_matrix(known, table):
+    return heatmap(known, table)
+
+
+@oracle("verdict", "True", "yes", "no", caption="Whether")
 def label_grid(known, table):
     counts = known.rows.counts(table.title)
     return grid(["yes", "no"], ["yes", "no"], [[counts.tp, counts.fn], [counts.fp, counts.tn]])
@@ -638,7 +643,7 @@ TABLES = {
     "grades": CLASSES | RANKED | GROUPED | COMPARED | {paired_differences: 2},
     "many classes": CLASSES | RANKED | {confused_pairs: 1, every_class: 1, groups_overview: 2, gaps: 1},
     "label sets": LABEL_SETS | GROUPED | COMPARED | {label_grid: 5},
-    "many labels": LABEL_SETS | {label_grid: 12, every_class: 1},
+    "many labels": LABEL_SETS | {label_grid: 8, every_class: 1},
     "costed labels": LABEL_SETS | {label_grid: 6, cheapest_thresholds_of_labels: 1},
     "untidy": CLASSES,
     "scenario": CLASSES | {prevalence: 1},
@@ -680,7 +685,7 @@ def test_the_tables_of_a_model_card(name):
 def test_the_grids_of_label_sets_are_of_every_label_or_the_weakest():
     few, many = KNOWN["label sets"], KNOWN["many labels"]
     assert [table.title for table in tables_of(few.page, label_grid)] == few.rows.labels
-    assert [table.title for table in tables_of(many.page, label_grid)] == many.rows.weakest_first[:12]
+    assert [table.title for table in tables_of(many.page, label_grid)] == many.rows.weakest_first[:8]
 
 
 @pytest.mark.parametrize("name", ["grades", "untidy"])
@@ -734,7 +739,7 @@ def unchecked(page, kinds=ORACLES):
         if len(covering) != 1:
             found.append(table.place.caption)
         # These two name their columns after the data. Without groups, the losses have a shorter first header.
-        elif covering[0] not in (heatmap, side_by_side):
+        elif covering[0] not in (heatmap, whole_matrix, side_by_side):
             allowed = checked_columns(covering[0]) | ({"Class"} if covering[0] is losses else set())
             found += [column for column in table.header if column not in allowed]
     return found

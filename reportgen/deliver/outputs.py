@@ -6,7 +6,7 @@ from pathlib import Path
 
 from reportgen.deliver.ownership import cells_digest, sealed_pdf, sealed_text
 from reportgen.document.blocks import Document
-from reportgen.document.build import full_document
+from reportgen.document.build import full_document, paper_document
 from reportgen.errors import InputError
 from reportgen.results import Results, to_json
 
@@ -57,7 +57,8 @@ def _markdown(outputs: Outputs, path: Path) -> Files:
 def _pdf(outputs: Outputs, path: Path) -> Files:
     from reportgen.render.pdf import render_pdf
 
-    return {path: sealed_pdf(render_pdf(outputs.document, outputs.results.created, outputs.house))}
+    document = paper_document(outputs.document, outputs.results, outputs.house)
+    return {path: sealed_pdf(render_pdf(document, outputs.results.created, outputs.house))}
 
 
 def _email(outputs: Outputs, path: Path) -> Files:

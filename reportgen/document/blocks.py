@@ -46,6 +46,23 @@ class Cell(NamedTuple):
     detail: str = ""
 
 
+class Bar(NamedTuple):
+    """Places along a scale, from 0 at its left end to 1 at its right."""
+
+    value: float
+    low: float
+    high: float
+    no_skill: float | None
+
+
+class Bars(Struct, frozen=True):
+    """A picture of each row of a table, on one scale. It shows nothing that the row does not also say in text."""
+
+    key: str
+    ticks: Ticks
+    rows: list[Bar | None]
+
+
 class Table(Struct, frozen=True):
     """The first column names each row. `prose` lists the other columns that hold words, not numbers."""
 
@@ -55,6 +72,7 @@ class Table(Struct, frozen=True):
     rows: list[list[Cell]]
     footer: list[list[Cell]] = []
     prose: tuple[int, ...] = ()
+    bars: Bars | None = None
 
     def is_numeric(self, column: int) -> bool:
         return column > 0 and column not in self.prose
@@ -116,7 +134,7 @@ class Formula(Struct, frozen=True):
 
 
 class Fold(Struct, frozen=True):
-    """Detail that a reader may skip. Formats that cannot fold print it."""
+    """Detail that a reader may skip. On paper it is in the appendix or left out: see `paper.py`."""
 
     kind: ClassVar = "fold"
     summary: str

@@ -3,17 +3,20 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from reportgen.document import accuracy_gap, confusion, label_sets
 from reportgen.document.blocks import Block, Bullets, Document, Heading, Paragraph, Section
 from reportgen.document.comparison import comparison_blocks
 from reportgen.document.formulas import formula_blocks
 from reportgen.document.groups import group_blocks
 from reportgen.document.method import method_blocks, provenance_blocks
+from reportgen.document.paper import unfolded
 from reportgen.document.per_class import brief_class_table, per_class_blocks
 from reportgen.document.prevalence import prevalence_blocks, scenario_blocks
 from reportgen.document.requirements import requirement_blocks
 from reportgen.document.scores import score_blocks
-from reportgen.document.verdict import headline_table, verdict_blocks, verdict_paragraphs
+from reportgen.document.verdict import headline_table, heatmap_blocks, verdict_blocks, verdict_paragraphs
 from reportgen.findings.diagnosis import Diagnosis
 from reportgen.results import Results
 from reportgen.rounding import counted
@@ -37,26 +40,24 @@ def _by_task(of_classes: Part, of_label_sets: Part) -> Part:
 # Each section's title and sentences are in the wording file that is named after it.
 SECTIONS: dict[str, Part] = {
     "verdict": verdict_blocks,
-    "notes": lambda d, _: _paragraphs(d.results.heading.notes),
     "requirements": requirement_blocks,
+    "comparison": comparison_blocks,
+    "notes": lambda d, _: _paragraphs(d.results.heading.notes),
     "scenario": scenario_blocks,
     "accuracy-f1": _by_task(accuracy_gap.accuracy_gap_blocks, label_sets.accuracy_gap_blocks),
-    "confusion": _by_task(confusion.confusion_blocks, label_sets.confusion_blocks),
     "per-class": per_class_blocks,
-    "formulas": formula_blocks,
-    "prevalence": prevalence_blocks,
-    "scores": score_blocks,
+    "confusion": _by_task(confusion.confusion_blocks, label_sets.confusion_blocks),
     "groups": group_blocks,
-    "comparison": comparison_blocks,
+    "scores": score_blocks,
+    "prevalence": prevalence_blocks,
+    "formulas": formula_blocks,
     "method": method_blocks,
 }
-_matrix = _by_task(confusion.matrix_blocks, label_sets.matrix_blocks)
-_narrow_matrix = _by_task(confusion.narrow_blocks, label_sets.matrix_blocks)
 
 
-def _section(d: Diagnosis, say: Sentences, name: str, part: Part | None = None) -> Section:
+def _section(d: Diagnosis, say: Sentences, name: str) -> Section:
     own = say.of(name.replace("-", "_"))
-    blocks = (part or SECTIONS[name])(d, own)
+    blocks = SECTIONS[name](d, own)
     return Section(name, plain(own.title()) if blocks else "", blocks)
 
 
@@ -103,6 +104,10 @@ def full_document(results: Results, house: Path | None = None) -> Document:
     return _document(d, say, [_section(d, say, name) for name in SECTIONS])
 
 
+def paper_document(full: Document, results: Results, house: Path | None) -> Document:
+    return replace(full, sections=unfolded(full.sections, _start(results, house)[1]))
+
+
 def terminal_document(results: Results, house: Path | None) -> Document:
     d, say = _start(results, house)
     blocks = [block for name in ("verdict", "requirements") for block in _section(d, say, name).blocks]
@@ -113,12 +118,13 @@ def card_document(results: Results, house: Path | None) -> Document:
     d, say = _start(results, house)
     blocks: list[Block] = [
         *verdict_paragraphs(d, say),
-        headline_table(d, say),
-        *_section(d, say, "requirements").blocks,
-        *_section(d, say, "confusion", _matrix).blocks,
-        brief_class_table(d, say.of("per_class")),
         Heading(say.limitations()),
         Bullets([*(text for _, text in shown_findings(d, say)), say.other_populations()]),
+        Heading(say.figures()),
+        headline_table(d, say),
+        *_section(d, say, "requirements").blocks,
+        *heatmap_blocks(d, say),
+        brief_class_table(d, say.of("per_class")),
         *provenance_blocks(results, say.of("method"), complete=False),
     ]
     return _document(d, say, [Section("verdict", "", blocks)], with_reading=False)
@@ -133,7 +139,6 @@ def email_document(
         Section("note", "", _paragraphs(note)),
         _section(d, say, "verdict"),
         _section(d, say, "requirements"),
-        _section(d, say, "confusion", _narrow_matrix),
         Section("method", say.full_report(), [Paragraph(say.attachments(attached, lacks_pdf)), *provenance]),
     ]
     return _document(d, say, sections)

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 
-from reportgen.document.blocks import Block, Cell, Chart, Figure, Grid, Heatmap, Marks, Paragraph, Point, Table
+from reportgen.document.blocks import Block, Cell, Chart, Figure, Fold, Grid, Heatmap, Marks, Paragraph, Point, Table
 from reportgen.document.tables import count_cells
 from reportgen.findings.diagnosis import Diagnosis
 from reportgen.results import Cell as CountCell
@@ -11,27 +11,25 @@ from reportgen.rounding import percent
 from reportgen.text import label, printable, shorten
 from reportgen.wording.sentences import Sentences
 
-MOST_DRAWN, MOST_IN_EXCERPT, MOST_PAIRS, MOST_IN_WORDS = 20, 12, 10, 3
+MOST_DRAWN, MOST_IN_EXCERPT, MOST_FOLDED = 12, 8, 20
+MOST_PAIRS, MOST_IN_WORDS = 10, 3
 OVERVIEW_BLOCKS, OVERVIEW_SHADES = 40, 5
 NO_PREDICTION, OTHERS = "(none)", "(others)"
 
 
 def confusion_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
-    errors = _commonest_errors(d)
-    blocks: list[Block] = [Paragraph(_in_words(say, errors))] if errors and len(d.classes) > 2 else []
-    blocks += matrix_blocks(d, say)
-    if len(d.model.classes) > MOST_DRAWN and errors:
+    """What the heatmap of the first screen leaves unsaid."""
+    errors, classes = _commonest_errors(d), len(d.model.classes)
+    if not errors or len(d.classes) <= 2:
+        return []
+    blocks: list[Block] = [Paragraph(_in_words(say, errors))]
+    if classes > MOST_DRAWN:
         blocks.append(_pairs_table(d, say, errors))
-        if len(errors) > MOST_PAIRS:
-            blocks.append(_overview(d, say, errors))
+    if MOST_DRAWN < classes <= MOST_FOLDED:
+        blocks.append(Fold(say.whole_matrix(), [_heatmap(d, say, list(d.model.classes))]))
+    elif classes > MOST_FOLDED and len(errors) > MOST_PAIRS:
+        blocks.append(_overview(d, say, errors))
     return blocks
-
-
-def narrow_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
-    """What fits a mail window."""
-    if len(d.model.classes) <= MOST_IN_EXCERPT:
-        return matrix_blocks(d, say)
-    return [_pairs_table(d, say, errors)] if (errors := _commonest_errors(d)) else []
 
 
 def _commonest_errors(d: Diagnosis) -> list[CountCell]:
@@ -48,12 +46,17 @@ def _in_words(say: Sentences, errors: list[CountCell]) -> str:
 
 
 def matrix_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
-    names, are_all = list(d.model.classes), len(d.model.classes) <= MOST_DRAWN
-    if not are_all:
+    names = list(d.model.classes)
+    if len(names) > MOST_DRAWN:
         errors = _commonest_errors(d)
         errors = [cell for cell in errors if cell[0] == d.focus.name][:1] + errors[:MOST_IN_EXCERPT]
         involved = dict.fromkeys(name for cell in errors for name in cell[:2] if name is not None)
         names = list(involved or names)[:MOST_IN_EXCERPT]
+    return [_heatmap(d, say, names)]
+
+
+def _heatmap(d: Diagnosis, say: Sentences, names: list[str]) -> Heatmap:
+    are_all = len(names) == len(d.model.classes)
     place = {name: position for position, name in enumerate(names)}
     rows = [*map(printable, names), *([] if are_all else [OTHERS])]
     columns = [*rows, *([NO_PREDICTION] if d.unanswered else [])]
@@ -62,7 +65,7 @@ def matrix_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
         counts[place.get(true, len(names))][-1 if predicted is None else place.get(predicted, len(names))] += count
     caption = say.matrix() if are_all else say.excerpt(len(names), len(d.model.classes), d.perfect)
     description = say.matrix_described(sum(entry.tp for entry in d.classes.values()), d.total)
-    return [Heatmap(caption, description, [Grid("", rows, columns, counts, len(names))])]
+    return Heatmap(caption, description, [Grid("", rows, columns, counts, len(names))])
 
 
 def _pairs_table(d: Diagnosis, say: Sentences, errors: list[CountCell]) -> Table:

@@ -9,7 +9,7 @@ from reportgen.rounding import percent
 from reportgen.text import label, printable
 from reportgen.wording.sentences import Sentences
 
-MOST_GRIDS = 12
+MOST_GRIDS = 8
 
 
 def accuracy_gap_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
@@ -42,7 +42,7 @@ def matrix_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
 
 
 def confusion_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
-    blocks = matrix_blocks(d, say)
+    blocks: list[Block] = []
     rows = [
         [
             Cell(label(missed)),

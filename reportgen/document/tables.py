@@ -7,9 +7,11 @@ from reportgen.findings.diagnosis import Diagnosis
 from reportgen.findings.facts import Measured
 from reportgen.results import Estimate
 from reportgen.rounding import amount
-from reportgen.text import capital, strong
+from reportgen.text import capital, shorten, strong
 from reportgen.wording.numbers import interval, number, value
 from reportgen.wording.sentences import Sentences
+
+LONGEST_CLASS = 40
 
 
 def estimate_cells(d: Diagnosis, metrics: Mapping[str, Estimate], ids: Iterable[str]) -> list[Cell]:
@@ -36,15 +38,22 @@ def beyond_chance(say: Sentences, significant: bool, difference: Estimate) -> Ce
     )
 
 
+def no_skill_score(d: Diagnosis, metric_id: str) -> float | None:
+    # Like plain kappa, a weighted one is 0 by chance.
+    known_as = "kappa" if d.task.metric(metric_id).interval == "ordinal" else metric_id
+    return None if d.one_class else d.model.baselines.get(known_as)
+
+
 def metric_table(d: Diagnosis, say: Sentences, caption: str, ids: Iterable[str]) -> Table:
     """Those of the overall figures that this audit has, beside their intervals and the scores of no skill."""
     say, rows = say.of("tables"), []
     figures = [d.figure(name) for name in ids if name in d.metrics]
-    has_baselines = not d.one_class and any(figure.metric.id in d.model.baselines for figure in figures)
+    has_baselines = any(no_skill_score(d, figure.metric.id) is not None for figure in figures)
     for figure in figures:
-        metric, baseline = figure.metric, d.model.baselines.get(figure.metric.id)
+        metric, baseline = figure.metric, no_skill_score(d, figure.metric.id)
+        brief = figure._replace(label=figure.label and shorten(figure.label, LONGEST_CLASS))
         meaning = metric.meaning if metric.higher_is_better else say.lower_is_better(metric.meaning)
-        row = [Cell(capital(say.named(figure)), meaning), Cell(value(figure), figure.estimate.reason or "")]
+        row = [Cell(capital(say.named(brief)), meaning), Cell(value(figure), figure.estimate.reason or "")]
         if d.sampled:
             row.append(Cell(interval(figure)))
         if has_baselines:
@@ -64,5 +73,5 @@ def _no_skill(d: Diagnosis, say: Sentences, figure: Measured) -> str:
         own = {"accuracy": say.commonest_set, "hamming_loss": say.each_label_fixed}
         return own.get(metric.id, say.every_label if metric.beta else say.guessing)()
     if metric.id in ("accuracy", "f1"):
-        return say.always(figure.label or d.majority)
+        return say.always(shorten(figure.label or d.majority, LONGEST_CLASS))
     return {"recall": say.flagging_at_random, "macro_f1": say.guessing_by_size}.get(metric.id, say.guessing)()

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from reportgen.document.blocks import Cell, Document, Figure, Formula, Table
+from reportgen.document.blocks import Block, Cell, Document, Figure, Formula, Heatmap, Section, Table
+from reportgen.document.paper import is_too_long
+from reportgen.render.bars import svg_bar, svg_scale, text_bar
 from reportgen.render.environment import Templates
 from reportgen.render.notation import MATHML, PLAIN
 from reportgen.render.palette import shaded
@@ -21,14 +23,37 @@ def inline_html(text: str, tags: dict[str, str] = _PAGE_TAGS) -> str:
     return "".join(tags[style].format(escape(piece, quote=False)) for style, piece in spans(text))
 
 
-def _table_row(cells: list[Cell], table: Table) -> Markup:
-    """Written here and not in the template, because a table may have tens of thousands of cells."""
+def _bar_cell(svg: str) -> str:
+    """A screen reader gets the same figures from the cells beside it."""
+    return f'<td class="bar" aria-hidden="true">{svg}</td>'
+
+
+def _table_row(cells: list[Cell], table: Table, bar: str = "") -> Markup:
     parts = []
     for column, (text, detail) in enumerate(cells):
         content = inline_html(text) + (f" <small>{inline_html(detail)}</small>" if detail else "")
         opening = '<th scope="row">' if column == 0 else '<td class="words">' if column in table.prose else "<td>"
-        parts.append(f"{opening}{content}{'</td>' if column else '</th>'}")
+        parts.append(f"{opening}{content}{'</td>' if column else '</th>' + bar}")
     return Markup(f"<tr>{''.join(parts)}</tr>")
+
+
+def _table(table: Table) -> Markup:
+    """Written here and not in the template, because a table may have tens of thousands of cells."""
+    titles = [
+        ('<th scope="col">' if table.is_numeric(column) else '<th scope="col" class="words">')
+        + f"{inline_html(title)}</th>"
+        for column, title in enumerate(table.header)
+    ]
+    bars = [""] * len(table.rows)
+    if table.bars:
+        titles.insert(1, _bar_cell(svg_scale(table.bars)))
+        bars = [_bar_cell(svg_bar(bar)) for bar in table.bars.rows]
+    parts = (
+        [_table_row(cells, table, bar) for cells, bar in zip(table.rows, bars, strict=True)],
+        [_table_row(cells, table) for cells in table.footer],
+    )
+    bodies = ["\n".join(["<tbody>", *rows, "</tbody>"]) for rows in parts if rows]
+    return Markup("\n".join([f"<thead><tr>{''.join(titles)}</tr></thead>", *bodies]))
 
 
 def _mathml(formula: Formula) -> Markup:
@@ -42,6 +67,14 @@ def _mathml(formula: Formula) -> Markup:
     )
 
 
+def _columns(section: Section) -> list[list[Block]]:
+    """The first screen sets its pictures beside its words."""
+    if section.id != "verdict":
+        return [section.blocks]
+    split = next(at for at, block in enumerate(section.blocks) if isinstance(block, Heatmap))
+    return [section.blocks[:split], section.blocks[split:]]
+
+
 def _page_templates(house: Path | None) -> Templates:
     painter = SvgPainter(house)
 
@@ -52,7 +85,10 @@ def _page_templates(house: Path | None) -> Templates:
     filters = {
         "inline": lambda text: Markup(inline_html(text)),
         "plain": plain,
+        "columns": _columns,
+        "table": _table,
         "row": _table_row,
+        "is_too_long": is_too_long,
         "mathml": _mathml,
         "shaded": shaded,
         "charts": charts,
@@ -70,5 +106,10 @@ def render_html(document: Document, house: Path | None = None) -> str:
 
 
 def render_email_html(document: Document, house: Path | None = None) -> str:
-    filters = {"inline": lambda text: Markup(inline_html(text, _EMAIL_TAGS)), "plain": plain, "shaded": shaded}
+    filters = {
+        "inline": lambda text: Markup(inline_html(text, _EMAIL_TAGS)),
+        "plain": plain,
+        "shaded": shaded,
+        "bar": text_bar,
+    }
     return Templates(house, escape_html=True, filters=filters).fill("email.html.j2", document=document)

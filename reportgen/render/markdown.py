@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from reportgen.document.blocks import Block, Cell, Document, Figure, Formula, Heatmap
+from reportgen.render.bars import with_bars_drawn
 from reportgen.render.environment import Templates
 from reportgen.render.glyphs import reads_right_to_left
 from reportgen.render.html import inline_html
@@ -95,5 +96,5 @@ class MarkdownWriter:
 
 def render_markdown(document: Document, path: Path, house: Path | None = None) -> dict[Path, bytes]:
     writer = MarkdownWriter(house, lambda number: f"{path.stem}.figure-{number}.png")
-    text = writer.fill("report.md.j2", document=document, sections=document.sections)
+    text = writer.fill("report.md.j2", document=document, sections=list(map(with_bars_drawn, document.sections)))
     return {path: text.encode()} | {path.with_name(name): image.png() for name, image in writer.images.items()}

@@ -9,6 +9,7 @@ from nbformat import v4
 
 from reportgen.document.blocks import Block, Document, Figure, Heatmap, Paragraph, Section
 from reportgen.findings.diagnosis import Diagnosis
+from reportgen.render.bars import with_bars_drawn
 from reportgen.render.images import Image
 from reportgen.render.markdown import MarkdownWriter
 from reportgen.render.notebook_code import MOST_GROUPS, Checks, CodeCell, drawing_cell, literal
@@ -83,7 +84,7 @@ def render_notebook(document: Document, results: Results, house: Path | None = N
     cells = _Cells(house)
     cells.text(cells.writer.fill("report.md.j2", document=document, sections=[]))
     for section in document.sections:
-        cells.section(section)
+        cells.section(with_bars_drawn(section))
     cells.section(_scope_of_check(results, sentences_for(Diagnosis(results), house).of("notebook")))
     for cell in Checks(results).cells():
         cells.code(cell)

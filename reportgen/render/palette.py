@@ -16,7 +16,9 @@ LONGEST_NAME = 30
 # Even one error in a large class must show.
 FAINTEST = 0.07
 # Column headings of more characters than this in all are replaced by letters.
-LONGEST_HEADINGS = 60
+LONGEST_HEADINGS = 48
+# Row names are cut so that a grid is about this many letters wide at most.
+WIDEST_GRID = 88
 
 
 class Shade(Struct, frozen=True):
@@ -46,10 +48,12 @@ class ShadedGrid(Struct, frozen=True):
     @property
     def letters(self) -> int:
         """About how many letters wide the grid is, so that a page can size its type to fit."""
-        widths = (
-            max(len(name), len(total), 3) + 0.7 for name, total in zip(self.columns, self.column_totals, strict=False)
-        )
-        return round(max(map(len, self.rows)) + sum(widths) + len(self.total) + 2)
+        return max(map(len, self.rows)) + _letters_of_counts(self.columns, self.column_totals, self.total)
+
+
+def _letters_of_counts(columns: list[str], totals: list[str], total: str) -> int:
+    widths = (max(len(name), len(own), 3) + 0.7 for name, own in zip(columns, totals, strict=False))
+    return round(sum(widths) + len(total) + 2)
 
 
 def shaded(grid: Grid) -> ShadedGrid:
@@ -63,11 +67,16 @@ def shaded(grid: Grid) -> ShadedGrid:
         return Shade(amount(count), strength, i == j < grid.classes)
 
     cells = [[shade(i, j) for j in range(len(grid.columns))] for i in range(len(grid.rows))]
-    rows, columns = [shorten(name, 48 if grid.classes <= 10 else 28) for name in grid.rows], grid.columns
-    if max(map(len, columns[: grid.classes])) * grid.classes > max(LONGEST_HEADINGS, 4 * grid.classes):
-        rows = [f"{ascii_uppercase[i]}: {name}" if i < grid.classes else name for i, name in enumerate(rows)]
+    columns = grid.columns
+    is_lettered = max(map(len, columns[: grid.classes])) * grid.classes > max(LONGEST_HEADINGS, 4 * grid.classes)
+    if is_lettered:
         columns = [ascii_uppercase[i] if i < grid.classes else name for i, name in enumerate(columns)]
+    column_totals = [amount(sum(column)) for column in zip(*grid.counts, strict=True)]
+    total = amount(sum(totals))
+    room = WIDEST_GRID - _letters_of_counts(columns, column_totals, total)
+    rows = [shorten(name, min(max(room, 20), 48)) for name in grid.rows]
+    if is_lettered:
+        rows = [f"{ascii_uppercase[i]}: {name}" if i < grid.classes else name for i, name in enumerate(rows)]
     if grid.title:
         return ShadedGrid(shorten(grid.title, 48), rows, columns, cells, [], [], "")
-    column_totals = [amount(sum(column)) for column in zip(*grid.counts, strict=True)]
-    return ShadedGrid("", rows, columns, cells, list(map(amount, totals)), column_totals, amount(sum(totals)))
+    return ShadedGrid("", rows, columns, cells, list(map(amount, totals)), column_totals, total)

@@ -47,7 +47,8 @@ def _width(table: blocks.Table, column: int) -> float:
     """The letters that a column needs. Numbers never wrap; words may."""
     cells = [row[column] for row in table.rows + table.footer]
     longest = max((max(len(plain(cell.text)), 0.86 * len(plain(cell.detail))) for cell in cells), default=0)
-    heading = max(map(len, plain(table.header[column]).split()), default=0)
+    title = plain(table.header[column])
+    heading = max(map(len, [title] if table.bars else title.split()), default=0)
     most = LONGEST_NUMBER if table.is_numeric(column) else LONGEST_WORDS // (2 if len(table.header) > 8 else 1)
     return min(max(longest, 1.1 * heading), most) + 2
 
@@ -65,6 +66,7 @@ def _block(block: blocks.Block, painter: SvgPainter) -> dict[str, Any]:
                 "rows": cells(block.rows),
                 "footer": cells(block.footer),
                 "numeric": numeric,
+                "bars": block.bars and asdict(block.bars) | {"key": _text(block.bars.key)},
                 "widths": [_width(block, column) for column in range(len(block.header))],
             }
         case blocks.Heatmap():

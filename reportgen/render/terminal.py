@@ -1,15 +1,15 @@
 """Short documents as plain text: the command line's summary and the text part of an email."""
 
 import io
-from collections.abc import Iterator
 
 from rich import box
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.table import Column
 from rich.table import Table as TextTable
 from rich.text import Text
 
 from reportgen.document import blocks
+from reportgen.render.bars import CHARACTERS, text_bar
 from reportgen.render.palette import shaded
 from reportgen.text import capital, spans
 
@@ -33,23 +33,48 @@ def _table(header: list[str], rows: list[list[Text]], numeric: list[bool]) -> Te
     return table
 
 
-def _renderables(block: blocks.Block) -> Iterator[RenderableType]:
+def _fits(table: TextTable, console: Console) -> bool:
+    return console.measure(table, options=console.options.update_width(10_000)).maximum <= console.width
+
+
+def _figures(block: blocks.Table, console: Console) -> RenderableType:
+    """With its bars, where there is room for them and the terminal can show them."""
+    numeric = [block.is_numeric(column) for column in range(len(block.header))]
+    rows = [[_text(cell.text) for cell in row] for row in block.rows]
+    if block.bars and not console.options.ascii_only:
+        drawn = [[*row, Text(text_bar(bar))] for row, bar in zip(rows, block.bars.rows, strict=True)]
+        (_, left), *_, (_, right) = block.bars.ticks
+        table = _table([*block.header, left + right.rjust(CHARACTERS - len(left))], drawn, [*numeric, False])
+        if _fits(table, console):
+            return Group(table, _text(block.bars.key, "dim"))
+    return _table(block.header, rows, numeric)
+
+
+def _counts(block: blocks.Heatmap, console: Console) -> RenderableType:
+    """A matrix that would wrap is described instead."""
+    grids = list(map(shaded, block.grids))
+    if grids[0].title:
+        header = ["Label", "Found", "Missed", "Wrongly added", "Rightly left out"]
+        rows = [[grid.title, *(cell.text for row in grid.cells for cell in row)] for grid in grids]
+    else:
+        header = ["True \\ predicted", *grids[0].columns]
+        rows = [[name, *(cell.text for cell in row)] for name, row in zip(grids[0].rows, grids[0].cells, strict=True)]
+    table = _table(header, [list(map(Text, row)) for row in rows], [at > 0 for at in range(len(header))])
+    if grids[0].title:
+        return Group(_text(block.description), table)
+    return table if _fits(table, console) else _text(block.description)
+
+
+def _renderable(block: blocks.Block, console: Console) -> RenderableType:
     match block:
         case blocks.Paragraph() | blocks.Code():
-            yield _text(block.text)
+            return _text(block.text)
         case blocks.Callout():
-            yield Text.assemble((f"{capital(block.severity)}: ", _SEVERITY_STYLES[block.severity]), _text(block.text))
+            return Text.assemble((f"{capital(block.severity)}: ", _SEVERITY_STYLES[block.severity]), _text(block.text))
         case blocks.Table():
-            numeric = [block.is_numeric(column) for column in range(len(block.header))]
-            yield _table(block.header, [[_text(cell.text) for cell in row] for row in block.rows], numeric)
+            return _figures(block, console)
         case blocks.Heatmap():
-            for grid in map(shaded, block.grids):
-                rows = [
-                    [Text(name), *(Text(cell.text) for cell in row)]
-                    for name, row in zip(grid.rows, grid.cells, strict=True)
-                ]
-                yield Text(f"{grid.title}{': ' * bool(grid.title)}truth in rows, predictions in columns")
-                yield _table(["", *grid.columns], rows, [False, *(True for _ in grid.columns)])
+            return _counts(block, console)
         case _:
             raise TypeError(f"a {block.kind} has no place in a short document")
 
@@ -62,10 +87,9 @@ def print_document(document: blocks.Document, console: Console) -> None:
         if section.title:
             console.print(Text(section.title.upper()), end="\n\n")
         for block in section.blocks:
-            for renderable in _renderables(block):
-                # A hash or a command must stay on one line to be copied.
-                console.print(renderable, soft_wrap=isinstance(block, blocks.Code))
-                console.line()
+            # A hash or a command must stay on one line to be copied.
+            console.print(_renderable(block, console), soft_wrap=isinstance(block, blocks.Code))
+            console.line()
 
 
 def render_text(document: blocks.Document) -> str:
