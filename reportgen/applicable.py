@@ -49,7 +49,7 @@ def check_layout(options: Options, layout: Layout, applied: Collection[str]) -> 
     if not layout.score_fields and (options.threshold or options.logits):
         raise InputError("--threshold and --logits need scores. Name them with --score or --proba.")
     if all(model.labels for model in layout.models):
-        _refuse(options, "threshold", "predictions that are derived from scores", "leave out --pred")
+        _refuse(options, "threshold", "predictions that are derived from scores", "give --pred none")
 
 
 def check_scores_used(options: Options, predictions: Predictions) -> None:

@@ -40,6 +40,7 @@ class Scores(Struct, frozen=True):
 
     `classes` holds each column's class, or NO_PREDICTION for a class that is in neither label column.
     The score is `offset` plus the value: 1 − p is held as −p, so that tiny probabilities keep their order.
+    `given_for` is then the other class, for which the score was given.
     """
 
     kind: Literal["positive", "classes", "confidence"]
@@ -48,6 +49,7 @@ class Scores(Struct, frozen=True):
     logits: bool = False
     binned: bool = False
     offset: float = 0.0
+    given_for: int | None = None
 
 
 class Cut(Struct, frozen=True):

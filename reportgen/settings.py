@@ -37,6 +37,7 @@ class ValueSettings(msgspec.Struct, frozen=True):
     logits: bool
     threshold: tuple[str, ...]
     usual_threshold: float
+    is_guarded: bool
 
 
 class LayoutSettings(ValueSettings, frozen=True):
@@ -73,7 +74,6 @@ class LabelSettings(ValueSettings, frozen=True):
     cluster: str | None
     min_group: int
     smallest_named: int
-    is_guarded: bool
 
 
 Stage = TypeVar("Stage", bound=msgspec.Struct)

@@ -1,14 +1,16 @@
 """What each choice of threshold costs."""
 
 import math
+from collections.abc import Iterator
 
 from reportgen.document.blocks import Block, Cell, Paragraph, Table
 from reportgen.document.per_class import shown_classes
 from reportgen.document.tables import count_cells, estimate_cells
 from reportgen.findings.diagnosis import Diagnosis
-from reportgen.findings.scores import at_threshold, looks_tuned
+from reportgen.findings.scores import at_threshold, looks_tuned, threshold_advice
 from reportgen.metrics.catalog import F1, PRECISION, RECALL
 from reportgen.metrics.thresholds import error_costs
+from reportgen.options import NO_COLUMN
 from reportgen.results import ClassResult, ScoreResult, Threshold
 from reportgen.text import label
 from reportgen.wording.numbers import UNDEFINED, number
@@ -18,9 +20,24 @@ _HEADER = ["Threshold", "Misses", "False alarms", "Recall", "Precision", "F1"]
 
 
 def threshold_blocks(d: Diagnosis, say: Sentences, scores: ScoreResult) -> list[Block]:
+    first = Paragraph(" ".join(_advice(d, say, scores)))
     if scores.label is None:
-        return _of_each_label(d, say, scores.thresholds)
-    return [Paragraph(say.optimism(may_be_tuned=False)), _of_one_class(d, say, scores.label, scores.thresholds)]
+        return [first, *_of_each_label(d, say, scores.thresholds)]
+    return [first, _of_one_class(d, say, scores.label, scores), Paragraph(say.optimism(may_be_tuned=False))]
+
+
+def _advice(d: Diagnosis, say: Sentences, scores: ScoreResult) -> Iterator[str]:
+    advice, source = threshold_advice(d), d.results.source
+    yield say.advice(advice) if advice else say.no_advice()
+    threshold = advice.choice.threshold if advice and advice.choice else None
+    # Among several classes, one class's threshold does not say what the other rows are.
+    if advice and advice.gains and (not d.task.exclusive or (d.positive and threshold is not None)):
+        is_named = any(name != NO_COLUMN for name in source.options.get("pred", ()))
+        yield say.how_to_apply(threshold, is_named and "confidence" not in source.reading)
+    if advice and not advice.cost:
+        yield say.ask_for_costs()
+    if scores.n < d.results.n:
+        yield say.unscored()
 
 
 def _outcome_cells(counts: Threshold) -> list[Cell]:
@@ -42,7 +59,8 @@ def _cost_cells(d: Diagnosis, *outcomes: Threshold | ClassResult) -> list[Cell]:
     return count_cells(*(miss * counts.fn + alarm * counts.fp for counts in outcomes))
 
 
-def _of_one_class(d: Diagnosis, say: Sentences, name: str, choices: list[Threshold]) -> Table:
+def _of_one_class(d: Diagnosis, say: Sentences, name: str, scores: ScoreResult) -> Table:
+    choices = scores.thresholds
     now, goals, settings = d.model.classes[name], {choice.goal for choice in choices}, d.results.settings
     current = Threshold("f1", name, None, now.tp, now.fp, now.fn)
     rows = [[Cell(say.current()), Cell(""), *_outcome_cells(current)]]
@@ -51,7 +69,9 @@ def _of_one_class(d: Diagnosis, say: Sentences, name: str, choices: list[Thresho
     if costs:
         header.append("Cost")
         rows = [[*row, cost] for row, cost in zip(rows, _cost_cells(d, current, *choices), strict=True)]
-    return Table(say.goals(name, costs, None if "precision" in goals else settings.target_precision), header, rows)
+    is_probability = scores.probabilities and scores.kind == "classes"
+    unreached = None if "precision" in goals else settings.target_precision
+    return Table(say.goals(name, choices[0].score_for, is_probability, costs, unreached), header, rows)
 
 
 def _of_each_label(d: Diagnosis, say: Sentences, choices: list[Threshold]) -> list[Block]:

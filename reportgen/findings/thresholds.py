@@ -41,7 +41,9 @@ MISCALIBRATED_ODDS = 1.25
 NAMED_MISCALIBRATION = 1.1
 NOTABLE_FOLD = 1.5
 MANY_CONTRADICTIONS = 0.01
+# Another threshold is worth naming if it adds this much F1, or multiplies it by the second where ours was the default.
 THRESHOLD_GAIN = 0.05
+THRESHOLD_FACTOR = 2
 
 
 def reaches(value: float, threshold: float) -> bool:

@@ -60,7 +60,9 @@ def _bound(given: GivenScores) -> Bound:
 def _are_two_margins(given: GivenScores) -> bool:
     """Of two logits, only the difference says how likely a class is."""
     settings = given.settings
-    if len(given.values) != 2 or given.has_sets or given.are_shares or settings.logits or settings.threshold:
+    if len(given.values) != 2 or given.has_sets or given.are_shares or settings.logits:
+        return False
+    if settings.threshold and not settings.is_guarded:
         return False
     sums = given.values.sum(axis=0)
     return bool(np.nanmax(sums) - np.nanmin(sums) > 0.02 * abs(np.nanmax(sums)))

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from reportgen.arrays import add_up
 from reportgen.errors import SET_MARK, InputError
@@ -27,6 +28,7 @@ from reportgen.labels.stray_rows import drop_stray_rows
 from reportgen.labels.true_labels import true_labels
 from reportgen.layout.fields import Field, ModelFields
 from reportgen.predictions import Cut, Model, Predictions, Scores
+from reportgen.read.log import Log
 from reportgen.read.name_files import Names
 from reportgen.read.values import tidy
 from reportgen.settings import LabelSettings
@@ -47,6 +49,8 @@ class _Answers(NamedTuple):
     scores: Bound | None
     invalid: Invalid
     cut: Cut = Cut()
+    # The predictions whose confidence the scores are, if a threshold has replaced them.
+    replaced: Side | None = None
 
 
 def single_label(
@@ -62,10 +66,10 @@ def single_label(
     asked = spelling.require(settings.positive, "--positive", labels, shown) if settings.positive else None
     support = add_up(codes, rows.count, 2).tolist() if len(labels) == 2 else []
     positive = choose_positive(labels, support, asked, rows.log)
-    models = [
-        Model(model.name, side.coded(labels), bound and _scores(rows, bound, side, labels, positive, settings), cut)
-        for model, (side, bound, _, cut) in zip(rows.layout.models, answers, strict=True)
-    ]
+    models = []
+    for model, (side, bound, _, cut, replaced) in zip(rows.layout.models, answers, strict=True):
+        scores = bound and _scores(rows, bound, replaced or side, labels, positive, settings)
+        models.append(Model(model.name, side.coded(labels), scores, cut))
     return Predictions(labels, codes, models, positive), spelling, [own.invalid for own in answers]
 
 
@@ -95,7 +99,7 @@ def _truth(rows: Rows, settings: LabelSettings) -> _Truth:
     return _Truth(Side(classes, rows.codes[field], rows.count), spelling, rows_by_class(texts, class_of), declared)
 
 
-def _predicted(rows: Rows, field: Field, truth: _Truth, settings: LabelSettings) -> tuple[Side, Invalid]:
+def _predicted(rows: Rows, field: Field, truth: _Truth, settings: LabelSettings, log: Log) -> tuple[Side, Invalid]:
     texts, spelling, invalid = _texts(rows, field), truth.spelling, Invalid()
     if not texts:
         raise InputError(f"No row has a prediction in {field}. Name the right column with --pred.")
@@ -104,8 +108,8 @@ def _predicted(rows: Rows, field: Field, truth: _Truth, settings: LabelSettings)
     if strays := spelling.invalid_answers(texts):
         example, answered = max(sorted(strays), key=texts.__getitem__), sum(texts.values())
         invalid = Invalid(list(map(tidy, strays)), sum(map(texts.pop, strays)))
-        report_invalid(example, invalid.rows, answered, field, rows.log)
-    classes = spelling.predicted_classes(texts, rows.log)
+        report_invalid(example, invalid.rows, answered, field, log)
+    classes = spelling.predicted_classes(texts, log)
     if not settings.labels:
         refuse_mismatch(truth.rows, rows_by_class(texts, classes), rows.layout.truth, field)
     return Side(list(map(classes.get, _values(rows, field))), rows.codes[field], rows.count), invalid
@@ -114,7 +118,9 @@ def _predicted(rows: Rows, field: Field, truth: _Truth, settings: LabelSettings)
 def _answers(
     rows: Rows, model: ModelFields, truth: _Truth, names: Mapping[str, str], settings: LabelSettings
 ) -> _Answers:
-    predicted, invalid = _predicted(rows, model.labels, truth, settings) if model.labels else (None, Invalid())
+    predicted, invalid = (
+        _predicted(rows, model.labels, truth, settings, rows.log) if model.labels else (None, Invalid())
+    )
     source, spelling, log = model.scores, truth.spelling, rows.log
     if source is None:
         assert predicted is not None
@@ -131,14 +137,36 @@ def _answers(
     given = GivenScores(
         source, values, classes, spelling, settings, log, order, truth.side, predicted, positive, speaks_for
     )
+    if model.replaced:
+        given = _with_replaced(given, rows, model.replaced, truth)
     bound, cut = bind(given, has_labels=predicted is not None), Cut()
     if predicted is None:
         assert bound is not None
-        predicted, cut = thresholding.derived_classes(given, bound)
+        predicted, cut = thresholding.derived_classes(
+            given, bound, positive or _usual_positive(classes, truth, settings)
+        )
         if not source.asked and ((values == 0) | (values == 1) | np.isnan(values)).all():
             log.note("only_flags", where=str(source.field))
             bound, cut = None, Cut()
-    return _Answers(predicted, bound, invalid, cut)
+    return _Answers(predicted, bound, invalid, cut, given.predicted)
+
+
+def _with_replaced(given: GivenScores, rows: Rows, field: Field, truth: _Truth) -> GivenScores:
+    """The scores must mean what they would without a threshold, so the predictions have their say if they can."""
+    try:
+        witnessed = replace(given, predicted=_predicted(rows, field, truth, given.settings, Log())[0])
+        bind(replace(witnessed, log=Log()), has_labels=False)
+    except InputError:
+        return given
+    return witnessed
+
+
+def _usual_positive(classes: list[str], truth: _Truth, settings: LabelSettings) -> str | None:
+    if len(classes) != 2:
+        return None
+    labels = ordered_classes(classes, truth.spelling.listed, truth.declared, settings)
+    positive = choose_positive(labels, [truth.rows.get(label, 0) for label in labels], None, Log())
+    return None if positive is None else labels[positive]
 
 
 def _scores(
@@ -154,5 +182,5 @@ def _scores(
         elif bound.kind == "positive" and bound.classes != [name]:
             complement = not logits and in_unit_range(bound.values)
             rows.log.note("score_complemented" if complement else "score_negated", positive=name)
-            return Scores("positive", -bound.values, (positive,), logits, binned, float(complement))
+            return Scores("positive", -bound.values, (positive,), logits, binned, float(complement), 1 - positive)
     return Scores(bound.kind, bound.values, places(bound.classes, labels), logits, binned)

@@ -7,12 +7,16 @@ import polars as pl
 
 from reportgen.arrays import Floats
 from reportgen.errors import InputError, quoted
-from reportgen.labels.classes import OPPOSITES, conventional_positive
+from reportgen.labels.binding import as_positive_score
+from reportgen.labels.classes import OPPOSITES
 from reportgen.labels.given_scores import Bound, GivenScores, in_unit_range
 from reportgen.labels.leaning import Side
 from reportgen.layout.fields import ScoreField
 from reportgen.predictions import Cut
 from reportgen.read.label_text import spelling_key
+
+# A threshold this high is what a report prints for one that no probability reaches.
+_ABOVE_ALL = 1.01
 
 
 def with_opposite(classes: list[str], source: ScoreField) -> list[str]:
@@ -30,7 +34,8 @@ def with_opposite(classes: list[str], source: ScoreField) -> list[str]:
     return classes
 
 
-def derived_classes(given: GivenScores, bound: Bound) -> tuple[Side, Cut]:
+def derived_classes(given: GivenScores, bound: Bound, positive: str | None) -> tuple[Side, Cut]:
+    """A threshold is on a single score as given. On a confidence or two columns, it is on the `positive` class's."""
     classes, log = given.classes, given.log
     if bound.kind == "classes" and not given.settings.threshold:
         log.note("highest_score")
@@ -39,12 +44,18 @@ def derived_classes(given: GivenScores, bound: Bound) -> tuple[Side, Cut]:
         codes = np.where(np.isnan(top), len(bound.classes), (bound.values == top).argmax(axis=0))
         cut = Cut(_even_score(given, bound), True) if len(bound.classes) == 2 else Cut()
         return Side([*bound.classes, None], codes), cut
-    label: str | None = bound.classes[0]
+    if bound.kind == "confidence" and given.predicted and positive:
+        bound = as_positive_score(bound, given.predicted, positive, given.settings.logits)
     if bound.kind == "classes":
-        classes, label = bound.classes, given.positive or conventional_positive(bound.classes)
-    if label is None or len(classes) != 2 or (bound.kind == "classes" and given.settings.logits):
+        classes = bound.classes
+    label = bound.classes[0] if bound.kind == "positive" else positive
+    if label not in bound.classes or label is None or len(classes) != 2:
         raise InputError("--threshold needs one class's score. Name it with --score and its class with --positive.")
-    values = bound.values[bound.classes.index(label)]
+    values = bound.values
+    if bound.kind == "classes" and given.settings.logits:
+        values = np.exp(values - values.max(axis=0))
+        values /= values.sum(axis=0)
+    values = values[bound.classes.index(label)]
     (threshold,) = thresholds(given, values, [label])
     log.note("class_threshold", threshold=threshold, label=label)
     log.show("predictions", f"{label} from a score of {threshold:.7g}")
@@ -98,7 +109,7 @@ def thresholds(scores: GivenScores, values: Floats, classes: Sequence[str]) -> l
         raise InputError(
             f"--threshold {','.join(given)!r} must be one number, or one for each of {quoted(classes)}, or LABEL=X."
         )
-    if not settings.logits and max([0, *unnamed, *named.values()]) > 1 and in_unit_range(values):
+    if not settings.logits and max([0, *unnamed, *named.values()]) > _ABOVE_ALL and in_unit_range(values):
         raise InputError(f"--threshold {','.join(given)} is above every score in {source.field}. Write 50% as 0.5.")
     if not unnamed and len(named) < len(classes):
         if not settings.logits and not in_unit_range(values):

@@ -75,9 +75,12 @@ class ScoreField(NamedTuple):
 
 
 class ModelFields(NamedTuple):
+    """`replaced` holds predictions that --threshold replaces. They still show what the scores mean."""
+
     name: str
     labels: Field | None
     scores: ScoreField | None
+    replaced: Field | None = None
 
 
 class Layout(Struct, frozen=True):
@@ -103,7 +106,7 @@ class Layout(Struct, frozen=True):
 
     @property
     def fields(self) -> list[Field]:
-        others = filter(None, (self.count, self.weight, self.cluster))
+        others = filter(None, (*(model.replaced for model in self.models), self.count, self.weight, self.cluster))
         return [*self.label_fields, *self.other_truths, *self.score_fields, *others, *self.groups]
 
     def moved_to(self, table: Table) -> "Layout":
@@ -113,8 +116,8 @@ class Layout(Struct, frozen=True):
             return part and replace(part, table=table)
 
         models = [
-            ModelFields(name, move(labels), scores and scores._replace(field=move(scores.field)))
-            for name, labels, scores in self.models
+            ModelFields(name, move(labels), scores and scores._replace(field=move(scores.field)), move(replaced))
+            for name, labels, scores, replaced in self.models
         ]
         groups = list(map(move, self.groups))
         return Layout(move(self.truth), models, move(self.count), move(self.weight), move(self.cluster), groups)

@@ -114,12 +114,22 @@ class ModelFinder(NamedTuple):
         elif truths is None:
             truths = self._truths(truth_head, self._claimed(truth_head.table), alone=True)
         reading = choose_roles(Inquiry(head, truth_head, truths, asked, scores, taken, self.log), with_scores)
-        can_derive = reading.scores is not None and reading.scores.kind != "confidence"
-        return Reading(
-            replace(reading.truth, kind="indicators") if reading.truth.kind == "numbers" else reading.truth,
-            None if can_derive and settings.threshold and own.pred is None else reading.labels,
-            reading.scores,
-        )
+        if reading.truth.kind == "numbers":
+            reading = reading._replace(truth=replace(reading.truth, kind="indicators"))
+        return self._with_threshold(reading, head, is_named=own.pred is not None) if settings.threshold else reading
+
+    def _with_threshold(self, reading: Reading, head: Evidence, is_named: bool) -> Reading:
+        """A threshold replaces predictions that nobody named, and those without which a confidence means nothing."""
+        scores = reading.scores
+        if scores is None or reading.labels is None:
+            return reading
+        if not self.settings.is_guarded:
+            return reading if is_named or scores.kind == "confidence" else reading._replace(labels=None)
+        is_lone = scores.kind == "positive" and not scores.asked and scores.field.table is head.table
+        may_be_confidence = scores.kind == "confidence" or (is_lone and head.lie_between(scores.field.columns, 0.5))
+        if is_named and not may_be_confidence:
+            return reading
+        return reading._replace(labels=None, replaced=None if reading.labels.names else reading.labels)
 
     def _claimed(self, table: Table) -> set[str]:
         """The columns to which options give another part. One may also group by the truth or the predictions."""
@@ -146,7 +156,9 @@ def _settled(readings: Sequence[Reading]) -> list[Proposal] | None:
 
 def _layout(names: Sequence[str], readings: Sequence[Reading]) -> Layout:
     truth = readings[0].truth
-    models = [ModelFields(name, own.labels, own.scores) for name, own in zip(names, readings, strict=True)]
+    models = [
+        ModelFields(name, own.labels, own.scores, own.replaced) for name, own in zip(names, readings, strict=True)
+    ]
     return Layout(truth, models, other_truths=[own.truth for own in readings if own.truth.table is not truth.table])
 
 

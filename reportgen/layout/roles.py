@@ -4,6 +4,7 @@ A name only proposes a role. A reading is taken when it alone survives the check
 column could give other figures. Otherwise the audit stops, and names the option that settles it.
 """
 
+from contextlib import nullcontext, suppress
 from typing import NamedTuple
 
 from reportgen.errors import InputError
@@ -20,6 +21,7 @@ class Reading(NamedTuple):
     truth: Field
     labels: Field | None
     scores: ScoreField | None
+    replaced: Field | None = None
 
 
 def choose_roles(inquiry: Inquiry, with_scores: bool) -> Reading:
@@ -31,8 +33,12 @@ def choose_roles(inquiry: Inquiry, with_scores: bool) -> Reading:
         return Reading(truth, said, inquiry.scores(truth, said) if with_scores else None)
     proposal = lone_truth(inquiry)
     likeliest = next(iter(inquiry.likeliest_scores(proposal.field)), None)
-    must_derive = inquiry.asked is not None or (inquiry.head.settings.threshold and likeliest is not None)
-    labels = None if must_derive else unnamed_predictions(inquiry, proposal, likeliest)
+    labels, settings = None, inquiry.head.settings
+    may_derive = bool(settings.threshold) and likeliest is not None
+    if inquiry.asked is None and (settings.is_guarded or not may_derive):
+        # Predictions that a threshold replaces are welcome, but a doubt about them stops nothing.
+        with suppress(InputError) if may_derive else nullcontext():
+            labels = unnamed_predictions(inquiry, proposal, likeliest)
     scores = inquiry.scores(proposal.field, labels) if with_scores or labels is None else None
     if labels is None and (scores is None or scores.kind == "confidence"):
         raise no_column(inquiry.head, "prediction")

@@ -1,6 +1,5 @@
 """How well one score ranks the rows of a class above the others: exact AUC, average precision and curves."""
 
-from decimal import ROUND_FLOOR, Decimal
 from functools import cached_property
 
 import numpy as np
@@ -154,17 +153,11 @@ class Ranking:
         roc = steps((alarms - self.tied[kept] / self.negatives, earlier), (alarms, recall))
         return Curve(label, [(0.0, 0.0), *roc, (1.0, 1.0)], steps((earlier, precision), (recall, precision)))
 
-    def short_threshold(self, level: int) -> float:
-        """The number with the fewest digits that flags exactly the rows down to this level."""
-        score = float(self.levels[level])
-        under = np.searchsorted(self._negatives, score)
+    def next_below(self, level: int) -> float:
+        """The highest score of any row under this level."""
+        under = np.searchsorted(self._negatives, self.levels[level])
         lower = [*self.levels[level + 1 : level + 2], *self._negatives[max(under - 1, 0) : under]]
-        exact = Decimal(repr(score))
-        for digits in range(2, 18):
-            short = float(exact.quantize(Decimal(1).scaleb(exact.adjusted() - digits + 1), ROUND_FLOOR))
-            if short > max(lower, default=-np.inf):
-                return short
-        return score
+        return float(max(lower, default=-np.inf))
 
 
 def _less_one(total: float, unit: float) -> float:

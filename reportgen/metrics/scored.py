@@ -64,6 +64,7 @@ def are_probabilities(rows: Predictions, model: int) -> bool:
 class ScoredRows:
     def __init__(self, predictions: Predictions, model: int, are_probabilities: bool) -> None:
         self.unscored: Bools = _unscored(_scores(predictions, model))
+        self.all_rows = predictions
         self.rows = predictions.take(~self.unscored) if self.unscored.any() else predictions
         self.scores, self.predicted = _scores(self.rows, model), self.rows.models[model].predicted
         self.shape, self.are_probabilities = _shape(self.rows, self.scores), are_probabilities

@@ -1,6 +1,6 @@
 """The thresholds that best meet each goal on this data."""
 
-from decimal import Decimal
+from decimal import ROUND_FLOOR, Decimal
 from typing import Any
 
 import numpy as np
@@ -17,20 +17,22 @@ def best_thresholds(scored: ScoredRows, ranking: Ranking, label: str, settings: 
     """Every goal for a lone class, and only F1 and cost for each of many labels. Rival classes have no thresholds."""
     if not scored.of_one_class and scored.shape != "each label":
         return []
-    missed = ranking.positives - ranking.tp
+    positives = ranking.positives + _unscored_cases(scored, label)
+    missed = positives - ranking.tp
     counts = Scope({"TP": ranking.tp, "FP": ranking.fp, "FN": missed})
     chosen: dict[Any, Any] = {"f1": np.argmax(counts.evaluate(f_beta(1).expression))}
     if scored.of_one_class:
         chosen["f2"] = np.argmax(counts.evaluate(f_beta(2).expression))
-        chosen["recall"] = np.argmax(ranking.tp >= (settings.target_recall - 1e-12) * ranking.positives)
+        if (sensitive := ranking.tp >= (settings.target_recall - 1e-12) * positives).any():
+            chosen["recall"] = np.argmax(sensitive)
         precise = np.flatnonzero(ranking.precision >= settings.target_precision - 1e-12)
         if len(precise):
             chosen["precision"] = precise[-1]
     if settings.miss_cost is not None or settings.alarm_cost is not None:
         miss_cost, alarm_cost = error_costs(settings.miss_cost, settings.alarm_cost)
         cost = miss_cost * missed + alarm_cost * ranking.fp
-        chosen["cost"] = np.argmin(cost) if cost.min() <= miss_cost * ranking.positives else None
-    return [_at(scored, ranking, goal, label, level) for goal, level in chosen.items()]
+        chosen["cost"] = np.argmin(cost) if cost.min() <= miss_cost * positives else None
+    return [_at(scored, ranking, goal, label, level, positives) for goal, level in chosen.items()]
 
 
 def error_costs(miss_cost: float | None, alarm_cost: float | None) -> tuple[float, float]:
@@ -38,13 +40,40 @@ def error_costs(miss_cost: float | None, alarm_cost: float | None) -> tuple[floa
     return 1.0 if miss_cost is None else miss_cost, 1.0 if alarm_cost is None else alarm_cost
 
 
-def _at(scored: ScoredRows, ranking: Ranking, goal: Any, label: str, level: int | None) -> Threshold:
+def _unscored_cases(scored: ScoredRows, label: str) -> float:
+    """A case without a score is missed at every threshold."""
+    if not scored.unscored.any() or not scored.rows.is_guarded:
+        return 0.0
+    rows = scored.all_rows.take(scored.unscored)
+    has_it = scored.has_label(rows.truth, rows.labels.index(label))
+    return float(np.sum(has_it if rows.mass is None else rows.mass[has_it]))
+
+
+def _at(scored: ScoredRows, ranking: Ranking, goal: Any, label: str, level: int | None, positives: float) -> Threshold:
     """With no `level`, nothing is flagged."""
-    whole = scored.rows.weight is None
+    whole, other, is_guarded = scored.rows.weight is None, scored.scores.given_for, scored.rows.is_guarded
     if level is None:
-        return Threshold(goal, label, None, 0, 0, as_counts([ranking.positives], whole)[0])
-    threshold = ranking.short_threshold(level)
+        return Threshold(goal, label, None, 0, 0, as_counts([positives], whole)[0])
+    tp, fp, fn = as_counts([ranking.tp[level], ranking.fp[level], positives - ranking.tp[level]], whole)
+    score, below = float(ranking.levels[level]), ranking.next_below(level)
+    if other is not None and is_guarded:
+        # The values are minus the given scores, so the rows below the level are those that reach the threshold.
+        above = -below if below > -np.inf else 0.011 * max(abs(score), 1) - score
+        return Threshold(goal, label, _shortest(above, -score), tp, fp, fn, scored.rows.labels[other])
+    threshold = _shortest(score, below, is_guarded)
     if scored.scores.offset:
         threshold = float(Decimal(scored.scores.offset) + Decimal(repr(threshold)))
-    tp, fp, fn = as_counts([ranking.tp[level], ranking.fp[level], ranking.positives - ranking.tp[level]], whole)
     return Threshold(goal, label, threshold, tp, fp, fn)
+
+
+def _shortest(score: float, below: float, in_single_precision: bool = True) -> float:
+    """The number with the fewest digits that `score` reaches and `below` does not."""
+    exact = Decimal(repr(score))
+    for digits in range(2, 18):
+        short = float(exact.quantize(Decimal(1).scaleb(exact.adjusted() - digits + 1), ROUND_FLOOR))
+        with np.errstate(over="ignore"):
+            # Scores in single precision are held against the threshold in single precision.
+            is_rounded_down = in_single_precision and float(np.float32(short)) == below
+        if short > below and not is_rounded_down:
+            return short + 0.0
+    return score + 0.0
