@@ -3,12 +3,12 @@
 import math
 
 from reportgen.document.blocks import Block, Chart, Figure, Fold, Heading, Marks, Paragraph
+from reportgen.document.calibration import calibration_blocks
 from reportgen.document.charts import DIAGONAL, share_ticks
 from reportgen.document.per_class import class_table, shown_classes
 from reportgen.document.tables import metric_table
 from reportgen.document.thresholds import threshold_blocks
 from reportgen.document.working import explained
-from reportgen.findings.calibration import miscalibrated_bin
 from reportgen.findings.diagnosis import Diagnosis
 from reportgen.metrics import catalog
 from reportgen.metrics.expression import Scope
@@ -33,7 +33,7 @@ def score_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
     if scores.thresholds:
         blocks += [Heading(say.thresholds()), *threshold_blocks(d, say, scores)]
     if scores.calibration:
-        blocks += [Heading(say.calibration_heading()), *_calibration(d, say, scores)]
+        blocks += calibration_blocks(d, say, scores)
     # A mean over the classes has no sums of its own.
     if worked := [m for m in catalog.SCORE_METRICS if m.id in d.metrics and (scores.label or m.id not in _RANKED)]:
         blocks.append(Fold(say.worked(), [explained(say, metric, Scope(scores.sums)) for metric in worked]))
@@ -79,28 +79,3 @@ def _curves(d: Diagnosis, say: Sentences, scores: ScoreResult) -> Figure:
         Chart("Precision and recall", "Recall", share_ticks(), precision, "Precision", share_ticks()),
     ]
     return Figure(say.curves(are_all, len(scores.curves)), say.curves_described(d.figure("roc_auc")), charts)
-
-
-def _calibration(d: Diagnosis, say: Sentences, scores: ScoreResult) -> list[Block]:
-    bins, error = scores.calibration, d.metrics["ece"]
-    total = sum(part.weight for part in bins)
-    stated = sum(part.weight * part.stated for part in bins) / total
-    observed = sum(part.weight * part.observed.or_zero for part in bins) / total
-    if not d.task.exclusive:
-        claim = say.claim_of_labels(stated, observed)
-    elif scores.label:
-        claim = say.claim_of_one(scores.label, stated, observed)
-    else:
-        claim = say.claim_of_top(stated, observed)
-    summary = say.calibration_gap(error.or_zero, is_large=bool(miscalibrated_bin(d)), is_real=bool(error.low))
-    ends = [(part.stated, end) for part in bins for end in (part.observed.at_least, part.observed.at_most)]
-    marks = [
-        Marks("line", DIAGONAL, None, "Perfect calibration"),
-        Marks("segments", ends, opacity=0.5),
-        Marks("points", [(part.stated, part.observed.or_zero) for part in bins]),
-    ]
-    chart = Chart("", "Stated probability", share_ticks(), marks, "Observed frequency", share_ticks())
-    return [
-        Paragraph(say.calibration(claim, summary)),
-        Figure(say.reliability(d.results.settings.bins), say.reliability_described(summary), [chart]),
-    ]

@@ -32,8 +32,9 @@ SLIGHT_ERROR_RATIO = 1.25
 FEW_CLUSTERS = 20
 MANY_ROWS_LEFT_OUT = 0.05
 UNEVEN_WEIGHTS = 0.5
-# Probabilities are off by this much on average, or clearly by the second in one bin.
+# Probabilities are off by this much on average and clearly by the second, or clearly by the third in one bin.
 MISCALIBRATION = 0.03
+MISCALIBRATION_FOR_CERTAIN = 0.005
 MISCALIBRATED_BIN = 0.15
 # Or recalibration changes the odds of a low or a high probability by this factor.
 MISCALIBRATED_ODDS = 1.25

@@ -1,5 +1,6 @@
 """Every metric, declared once: its name, meaning, formula, range, undefined case and kind of interval."""
 
+import math
 import re
 from collections.abc import Iterable
 from functools import cache, partial
@@ -304,6 +305,28 @@ ECE = _of_probabilities(
     printed=("ECE", ""),
 )
 SCORE_METRICS = (ROC_AUC, AVERAGE_PRECISION, LOG_LOSS, BRIER, ECE)
+# These are best at one value, so neither higher nor lower is better.
+_of_calibration = partial(Metric, range=(-math.inf, math.inf), interval="probability")
+CALIBRATION_SLOPE = _of_calibration(
+    "calibration_slope",
+    "calibration slope",
+    "1 is ideal; below 1 the probabilities are too extreme, and above 1 too timid",
+    undefined="the probabilities of the two outcomes do not overlap",
+)
+CALIBRATION_INTERCEPT = _of_calibration(
+    "calibration_intercept",
+    "calibration intercept",
+    "0 is ideal; below 0 the probabilities are too high, and above 0 too low",
+    undefined="it needs both outcomes among probabilities between 0 and 1",
+)
+OBSERVED_EXPECTED = _of_calibration(
+    "observed_expected",
+    "ratio of observed to expected",
+    "how many came true for each one that the probabilities foretold; 1 is ideal",
+    undefined="every probability is 0",
+    range=(0.0, math.inf),
+)
+CALIBRATION_METRICS = (OBSERVED_EXPECTED, CALIBRATION_INTERCEPT, CALIBRATION_SLOPE)
 IMPACT_RATIO = Metric(
     "impact_ratio",
     "impact ratio",
@@ -339,6 +362,7 @@ _FIXED = {
         *averages(),
         *class_metrics(),
         *SCORE_METRICS,
+        *CALIBRATION_METRICS,
         *ORDINAL_KAPPAS.values(),
         SELECTION_RATE,
         IMPACT_RATIO,

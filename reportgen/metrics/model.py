@@ -26,6 +26,7 @@ def full_plan(rows: Predictions, model: int, settings: Settings, level: float | 
         *catalog.class_metrics(betas),
         *(catalog.ORDINAL_KAPPAS.values() if settings.ordinal else ()),
         *catalog.SCORE_METRICS,
+        *catalog.CALIBRATION_METRICS,
         *map(catalog.top_k_accuracy, sorted(ks)),
     ]
     return Plan(model, metrics, settings, level, listed=range(len(rows.labels)))

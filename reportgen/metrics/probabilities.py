@@ -10,27 +10,38 @@ from reportgen.metrics.calibration import Claims, calibrate
 from reportgen.metrics.catalog import BRIER, ECE, LOG_LOSS, Metric
 from reportgen.metrics.estimates import from_spread
 from reportgen.metrics.jackknife import Spread, mean_influence
+from reportgen.metrics.recalibration import recalibrate
 from reportgen.metrics.scored import ScoredRows, ScoreFigures
 
 EPSILON = np.finfo(float).eps
 SUMS = {LOG_LOSS: "sum_of_losses", BRIER: "sum_of_squared_errors"}
 
 
-def probability_figures(scored: ScoredRows, bins: int, level: float | None) -> ScoreFigures:
+def probability_figures(scored: ScoredRows, bins: int, level: float | None, fits_line: bool) -> ScoreFigures:
     shares_units = scored.rows.cluster is not None or scored.shape == "each label"
-    claims = (claim for block in _blocks(scored) for claim in _claims(scored, block))
-    calibration = calibrate(claims, bins, scored.units if shares_units else None)
+
+    def claims() -> Iterator[Claims]:
+        return (claim for block in _blocks(scored) for claim in _claims(scored, block))
+
+    calibration = calibrate(claims(), bins, scored.units if shares_units else None)
     weight = calibration.weight.sum()
     spreads = {} if scored.shape == "confidence" else _mean_losses(scored)
     metrics = {metric.id: from_spread(metric, spread, level) for metric, spread in spreads.items()}
     sums = {SUMS[metric]: float(spread.value * weight) for metric, spread in spreads.items()}
-    decisions = float(scored.total * round(weight / scored.total))
+    each = round(weight / scored.total)
+    recalibration = None
+    if fits_line:
+        of_line, recalibration = recalibrate(
+            claims, len(scored.predicted) * each, calibration, level, scored.unit_count
+        )
+        metrics |= of_line
     return ScoreFigures(
         scored,
         metrics=metrics | {ECE.id: calibration.error(level, scored.unit_count)},
         baselines=_baselines(scored) if spreads else {},
-        sums=sums | {"sum_of_bin_gaps": calibration.sum_of_gaps, "scored": decisions},
+        sums=sums | {"sum_of_bin_gaps": calibration.sum_of_gaps, "scored": float(scored.total * each)},
         calibration=calibration.occupied_bins(level),
+        recalibration=recalibration,
     )
 
 

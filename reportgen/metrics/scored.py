@@ -12,7 +12,7 @@ from reportgen.metrics.catalog import Metric
 from reportgen.metrics.jackknife import Influence
 from reportgen.metrics.sample import Units
 from reportgen.predictions import NO_PREDICTION, Predictions, Scores
-from reportgen.results import CalibrationBin, Curve, Estimate, Threshold
+from reportgen.results import CalibrationBin, Curve, Estimate, Recalibration, Threshold
 
 # What a row's scores speak of: its predicted class, all classes at once, the positive class, or each label apart.
 Shape = Literal["confidence", "one of many", "yes or no", "each label"]
@@ -162,6 +162,7 @@ class ScoreFigures(Struct, frozen=True):
     thresholds: list[Threshold] = []
     auc_error_bound: float | None = None
     label: str | None = None
+    recalibration: Recalibration | None = None
 
     def __or__(self, other: "ScoreFigures") -> "ScoreFigures":
         """Tables are joined. Any other field comes from the one that has it."""

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from msgspec.structs import replace
 
-from reportgen.metrics.catalog import ECE, Metric
+from reportgen.metrics.catalog import CALIBRATION_METRICS, ECE, Metric
 from reportgen.metrics.class_ranks import rank_figures
 from reportgen.metrics.contradictions import contradictions
 from reportgen.metrics.probabilities import probability_figures
@@ -26,9 +26,12 @@ def score_figures(
         return ScoreFigures(scored, {metric.id: NO_SCORES for metric in metrics}, by_class)
     figures = ScoreFigures(scored, sums={"scored": float(scored.total)})
     needs_probabilities = any(metric.interval == "probability" for metric in metrics)
+    fits_line = any(metric in CALIBRATION_METRICS for metric in metrics)
     # Both are long runs of NumPy, so a second thread takes one of them off the clock.
     with ThreadPoolExecutor(1) as helper:
-        pending = helper.submit(probability_figures, scored, settings.bins, level) if needs_probabilities else None
+        pending = None
+        if needs_probabilities:
+            pending = helper.submit(probability_figures, scored, settings.bins, level, fits_line)
         if ranked:
             figures |= rank_figures(scored, ranked, settings, level)
     if pending:
@@ -44,7 +47,7 @@ def _can_give(scored: ScoredRows, metric: Metric) -> bool:
     if metric.interval == "probability" and not scored.are_probabilities:
         return False
     # A confidence says nothing of the classes that were not predicted.
-    return scored.shape != "confidence" or metric is ECE
+    return scored.shape != "confidence" or metric in (ECE, *CALIBRATION_METRICS)
 
 
 def score_result(figures: ScoreFigures) -> ScoreResult:
@@ -60,4 +63,5 @@ def score_result(figures: ScoreFigures) -> ScoreResult:
         figures.thresholds,
         figures.auc_error_bound,
         figures.label,
+        recalibration=figures.recalibration,
     )
