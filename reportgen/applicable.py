@@ -61,6 +61,9 @@ def check_scores_used(options: Options, predictions: Predictions) -> None:
         _refuse(options, "logits bins score_for", "scores", "name them with --score or --proba")
     if "positive" not in kinds and ("classes" not in kinds or one_of_many):
         applies_to = "the threshold on one class's score"
-        _refuse(options, "target_recall target_precision miss_cost alarm_cost", applies_to, "name that with --score")
+        _refuse(options, "target_recall target_precision", applies_to, "name that with --score")
+        if len(predictions.models) == 1 or predictions.sets is not None or len(predictions.labels) != 2:
+            applies_to += ", or to a comparison with two classes"
+            _refuse(options, "miss_cost alarm_cost", applies_to, "name the score with --score")
     if predictions.sets is not None or not any(len(own.classes) > 2 for own in scores):
         _refuse(options, "top_k", "scores for three classes or more", "name them with --proba")

@@ -69,6 +69,10 @@ def _encoding(value: Any) -> str:
     return str(value)
 
 
+def _metric_id(value: Any) -> str:
+    return "_".join(_text(value).lower().replace("-", " ").split())
+
+
 def _switch(value: Any) -> bool:
     if not isinstance(value, bool):
         raise ValueError("true or false")
@@ -141,7 +145,7 @@ class Options:
     )
     target_recall: float = _option("X", "Recall for the threshold table.", _number(0.001, 1), 0.9)
     target_precision: float = _option("X", "Precision for the threshold table.", _number(0.001, 1), 0.9)
-    miss_cost: float | None = _option("X", "Cost of a miss, for the cheapest threshold.", _number(0, 1e15))
+    miss_cost: float | None = _option("X", "Cost of a miss, for the best threshold or model.", _number(0, 1e15))
     alarm_cost: float | None = _option("X", "Cost of a false alarm.", _number(0, 1e15))
     top_k: tuple[int, ...] = _repeated("K", "A further top-k accuracy.", _each(_number(1, 1e5, whole=True)))
     bins: int = _option("N", "Calibration bins.", _number(1, 1000, whole=True), 15)
@@ -164,6 +168,7 @@ class Options:
         "N", "Smaller groups need decisive evidence. Below 5, tiny ones are named.", _number(1, 1e9, whole=True), 30
     )
 
+    judge_by: str | None = _option("METRIC", "The metric that leads the verdict and decides a comparison.", _metric_id)
     require: tuple[str, ...] = _repeated("RULE", 'A release requirement, such as "recall[disease]>=0.8".')
     strict: bool = _flag("A requirement's whole interval must meet it.")
     beta: tuple[float, ...] = _repeated("X", "A further F-beta.", _each(_number(0.01, 100)))

@@ -17,7 +17,7 @@ MISSING_GROUP = "(missing)"
 Count = Annotated[int, Meta(ge=0)] | Annotated[float, Meta(ge=0)]
 Cell = tuple[str, str | None, Count]
 Severity = Literal["critical", "warning", "note"]
-Verdict = Literal["better", "worse", "cannot tell"]
+Verdict = Literal["better", "worse", "trade-off", "cannot tell"]
 GapId = Literal[
     "accuracy",
     "demographic_parity",
@@ -219,7 +219,10 @@ class Change(Record, frozen=True):
 
 
 class Comparison(Record, frozen=True):
-    """Model b against model a on the same rows. `metrics` are estimates of b − a."""
+    """Model b against model a on the same rows. `metrics` are estimates of b − a.
+
+    In a trade-off, `break_even` is the number of false alarms that one miss must be worth for the two to tie.
+    """
 
     a: str
     b: str
@@ -231,6 +234,7 @@ class Comparison(Record, frozen=True):
     metrics: dict[str, Estimate]
     classes: list[Change]
     groups: list[Change]
+    break_even: float | None = None
 
 
 class Finding(Record, frozen=True):
@@ -314,6 +318,7 @@ class Settings(Record, frozen=True):
     smallest_named: int
     strict: bool
     reference_group: tuple[str, ...] = ()
+    judge_by: str | None = None
 
 
 # The first release saved only the options that differed from these. They never change.

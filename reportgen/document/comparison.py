@@ -1,16 +1,17 @@
 """Is the audited model better than the others?"""
 
-from reportgen.document.blocks import Block, Cell, Figure, Heading, Paragraph, Table
+from reportgen.document.blocks import Block, Cell, Figure, Fold, Heading, Paragraph, Table
 from reportgen.document.charts import dot_plot
 from reportgen.document.tables import beyond_chance, estimate_cells
 from reportgen.document.working import work
+from reportgen.findings.comparisons import evidence, figure_of, in_order, is_at_our_threshold, losses, ranking_metric
 from reportgen.findings.diagnosis import Diagnosis
-from reportgen.findings.release import losses, ranks_differently
-from reportgen.metrics.catalog import Metric, N
+from reportgen.findings.facts import Measured
+from reportgen.metrics.catalog import COST, Metric, N
 from reportgen.metrics.expression import Scope, Symbol
 from reportgen.results import Comparison
 from reportgen.text import capital, label, printable
-from reportgen.wording.numbers import difference
+from reportgen.wording.numbers import difference, value
 from reportgen.wording.sentences import Sentences
 
 MOST_LOSSES = 10
@@ -20,12 +21,25 @@ _NET = Metric("change", "change in accuracy", "", (Symbol("fixed", "fixed") - Sy
 def comparison_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
     if not d.comparisons:
         return []
-    models = d.results.models
+    models, judge = d.results.models, ranking_metric(d)
+    ids = [name for name in dict.fromkeys([judge, *d.task.side_by_side]) if name in d.metrics]
     rows = [
         [Cell(capital(say.named(d.figure(name)))), *(estimate_cells(d, model.metrics, [name])[0] for model in models)]
-        for name in d.task.side_by_side
-        if name in d.metrics
+        for name in ids
     ]
+    if judge == COST.id:
+        rows.insert(0, [Cell("Cost of the errors"), *(Cell(value(figure_of(d, model, judge))) for model in models)])
+    blocks: list[Block] = [
+        Paragraph(say.introduction(d.model.name, len(d.comparisons))),
+        Table(say.side_by_side(), ["Metric", *(label(model.name) for model in models)], rows),
+    ]
+    for pair in in_order(d):
+        blocks += _pair(d, say, pair)
+    return [*blocks, Fold(say.dots_heading(), [_dots(d, say)])]
+
+
+def _dots(d: Diagnosis, say: Sentences) -> Figure:
+    models = d.results.models
     charts = [
         dot_plot(
             capital(metric.name),
@@ -35,29 +49,25 @@ def comparison_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
         )
         for metric in map(d.task.metric, ("accuracy", d.lead_id))
     ]
-    return [
-        Paragraph(say.introduction(d.model.name)),
-        Table(say.side_by_side(), ["Metric", *(label(model.name) for model in models)], rows),
-        Figure(say.dots(), say.dots_described(), charts),
-        *(block for pair in d.comparisons for block in _pair(d, say, pair)),
-    ]
+    return Figure(say.dots(), say.dots_described(), charts)
 
 
 def _pair(d: Diagnosis, say: Sentences, pair: Comparison) -> list[Block]:
-    sampling = d.results.sampling
+    sampling, words = d.results.sampling, say.of("verdict")
     are_plain_rows = sampling is not None and not sampling.weighted and sampling.clusters is None
-    changes = [d.figure(name)._replace(estimate=change) for name, change in pair.metrics.items()]
+    changes = [Measured(d.task.metric(name), change, d.class_of(name)) for name, change in pair.metrics.items()]
     rows = [[Cell(capital(say.named(change))), *map(Cell, difference(change))] for change in changes]
-    blocks: list[Block] = [
-        Heading(say.heading(pair)),
-        Paragraph(say.outcome(pair, len(d.results.comparisons), are_plain_rows, ranks_differently(pair))),
-        Table(say.differences(pair), ["Metric", "Change", say.interval_name()], rows),
-        _losses(d, say, pair),
-    ]
+    table = Table(say.differences(pair), ["Metric", "Change", say.interval_name()], rows)
+    tested = Paragraph(say.outcome(pair, are_plain_rows, is_at_our_threshold(d, pair)))
+    details = [_losses(d, say, pair)]
     if not d.results.weighted:
         scope = Scope({"fixed": pair.fixed, "broken": pair.broken, "N": d.results.n})
-        blocks.append(work(say, _NET, scope, say.net_change()))
-    return blocks
+        details.append(work(say, _NET, scope, say.net_change()))
+    if len(d.comparisons) == 1:
+        return [table, tested, Fold(say.details(), details)]
+    # The verdict speaks of the ranking, so each pair's own answer is given here.
+    reasons = Paragraph(" ".join(filter(None, map(words, evidence(d, pair)))))
+    return [Heading(say.heading(pair)), reasons, Fold(say.details_of(pair), [table, tested, *details])]
 
 
 def _losses(d: Diagnosis, say: Sentences, pair: Comparison) -> Block:

@@ -6,16 +6,18 @@ from reportgen.findings.rule import Findings, Rule, found
 
 
 def never_predicted(d: Diagnosis) -> Findings:
-    if names := d.never_predicted:
+    if (names := d.never_predicted) and not (d.is_unusable or d.model.threshold_is_default):
         is_convincing = any(d.classes[name].rows >= thresholds.FEW_ROWS for name in names) or not d.sampled
         missed = sum(d.classes[name].support for name in names)
         yield found("class-never-predicted", "critical" if is_convincing else "warning", names=names, missed=missed)
+    elif names and not d.is_unusable and not d.task.exclusive:
+        yield found("class-never-predicted", "note", "below_our_threshold", names=names)
 
 
 def weak_classes(d: Diagnosis) -> Findings:
     named = {*d.never_predicted, *([d.focus.name] if d.misleads and len(d.classes) == 2 else [])}
     weak = [(name, d.classes[name].metrics["f1"].or_zero) for name in d.weak_classes if name not in named]
-    if weak and not (d.inverted or d.renaming):
+    if weak and not (d.is_unusable or d.threshold_misfits):
         yield found("weak-classes", "warning", pooled=d.metrics["micro_f1"].or_zero, weak=weak)
 
 

@@ -5,9 +5,11 @@ from functools import cached_property
 from reportgen.findings import thresholds
 from reportgen.findings.facts import ClassFacts, Measured
 from reportgen.findings.thresholds import reaches
-from reportgen.metrics.baselines import lead_for_share
+from reportgen.metrics.judge import judge_of_labels, main_f1
 from reportgen.metrics.task import TASKS
 from reportgen.results import Comparison, Results
+
+_KAPPAS = ("kappa", "kappa_quadratic")
 
 
 class Diagnosis:
@@ -24,9 +26,8 @@ class Diagnosis:
         self.total = first.total
         self.majority = max(every, key=lambda name: every[name].support)
         self.positive = results.positive if len(every) == 2 else None
-        self.lead_id = (
-            "macro_f1" if self.positive is None else lead_for_share(every[self.positive].support / self.total)
-        )
+        self.lead_id = main_f1(every[self.positive].support / self.total if self.positive else None)
+        self.judge_id = judge_of_labels(self.task, results.settings, self.metrics, self.lead_id)
         self.lead = self.metrics[self.lead_id]
         self.gap = self.accuracy.or_zero - self.lead.or_zero
         self.unanswered = sum(count for _, predicted, count in self.model.confusion if predicted is None)
@@ -64,6 +65,11 @@ class Diagnosis:
         )
         is_whole = not (self.results.weighted or entry.predicted % 1 or entry.tp % 1)
         return ClassFacts(name, entry, recall, precision, missed, is_whole)
+
+    @property
+    def mostly_misses(self) -> bool:
+        """Whether the focus class has at least as many misses as false alarms."""
+        return 0 < self.focus.counts.fn >= self.focus.counts.fp
 
     @property
     def too_few_rows(self) -> bool:
@@ -104,7 +110,13 @@ class Diagnosis:
     @property
     def is_unusable(self) -> bool:
         """Whether the data is so doubtful that no further conclusion may be drawn from it."""
-        return self.one_class or self.inverted or bool(self.renaming)
+        scores_decide = self.model.threshold_is_default
+        return self.one_class or self.inverted or bool(self.renaming) or (scores_decide and self.scores_inverted)
+
+    @property
+    def scores_inverted(self) -> bool:
+        auc = self.metrics.get("roc_auc")
+        return auc is not None and auc.high is not None and auc.high < 0.5
 
     @property
     def beats_baseline(self) -> bool:
@@ -113,7 +125,46 @@ class Diagnosis:
     @property
     def shows_skill(self) -> bool:
         """Whether agreement is clearly beyond chance, which it can be below the majority's accuracy."""
-        return round(self.metrics["kappa"].at_least, 12) > 0
+        return any(round(self.metrics[name].at_least, 12) > 0 for name in _KAPPAS if name in self.metrics)
+
+    @property
+    def lacks_skill(self) -> bool:
+        if self.perfect or not self.task.exclusive:
+            return not self.perfect and self.metrics["micro_f1"].or_zero <= self.model.baselines["micro_f1"]
+        return not self.shows_skill and round(self.accuracy.at_least - self.baseline, 12) <= 0
+
+    @property
+    def has_little_skill(self) -> bool:
+        """A rare class lowers MCC, and many classes lower balanced accuracy, so both must be low."""
+        if self.lacks_skill or not self.task.exclusive:
+            return False
+        agreement = max(self.metrics[name].or_zero for name in ("mcc", "kappa_quadratic") if name in self.metrics)
+        lead = self.metrics["balanced_accuracy"].or_zero / self.model.baselines["balanced_accuracy"]
+        return not reaches(agreement, thresholds.LITTLE_SKILL) and not reaches(lead, thresholds.LITTLE_SKILL_RATIO)
+
+    @property
+    def has_costs(self) -> bool:
+        return self.results.settings.miss_cost is not None or self.results.settings.alarm_cost is not None
+
+    @property
+    def is_cut_by_us(self) -> bool:
+        """Whether reportgen made the predictions, at its default threshold, from scores that clearly have skill."""
+        auc = self.metrics.get("roc_auc")
+        return self.model.threshold_is_default and auc is not None and auc.at_least > 0.5
+
+    @cached_property
+    def threshold_misfits(self) -> bool:
+        """Whether those predictions look poor, and another threshold would do much better."""
+        if not self.is_cut_by_us or not self.model.scores or self.is_unusable:
+            return False
+        hides_errors = self.task.exclusive and (self.misleads or not self.beats_baseline)
+        looks_poor = hides_errors or self.lacks_skill or self.has_little_skill or self.weak_classes
+        gains = [
+            2 * best.tp / (2 * best.tp + best.fp + best.fn) - self.model.classes[best.label].metrics["f1"].or_zero
+            for best in self.model.scores.thresholds
+            if best.goal == "f1"
+        ]
+        return bool(self.never_predicted or (looks_poor and reaches(max(gains, default=0), thresholds.THRESHOLD_GAIN)))
 
     @property
     def misleads(self) -> bool:

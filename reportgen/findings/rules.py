@@ -2,12 +2,20 @@
 
 from typing import get_args
 
-from reportgen.findings import calibration, classes, evidence, groups, overall, release, scores
+from reportgen.findings import calibration, classes, comparisons, evidence, groups, overall, release, scores
 from reportgen.findings.diagnosis import Diagnosis
 from reportgen.findings.rule import Found
 from reportgen.results import Severity
 
-RULES = [*classes.RULES, *release.RULES, *groups.RULES, *scores.RULES, *calibration.RULES, *evidence.RULES]
+RULES = [
+    *classes.RULES,
+    *release.RULES,
+    *comparisons.RULES,
+    *groups.RULES,
+    *scores.RULES,
+    *calibration.RULES,
+    *evidence.RULES,
+]
 
 
 def find_all(d: Diagnosis) -> list[Found]:

@@ -15,6 +15,11 @@ USELESS_INTERVAL = 0.40
 WANTED_MARGIN = 0.10
 # Renaming the predicted classes must gain this much accuracy for the labels to look mixed up.
 MISMATCH_GAIN = 0.30
+# Skill is little while MCC is below this, and balanced accuracy within the second times that of guessing.
+LITTLE_SKILL = 0.20
+LITTLE_SKILL_RATIO = 1.25
+# Scores rank the cases well from this ROC AUC.
+GOOD_RANKING = 0.70
 RARE_CLASS = 0.10
 # A step from accuracy to F1 that is smaller than this is not worth naming classes for.
 NOTABLE_STEP = 0.005

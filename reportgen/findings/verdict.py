@@ -4,61 +4,77 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from reportgen.findings import thresholds
+from reportgen.findings.calibration import is_miscalibrated
+from reportgen.findings.comparisons import comparison_headline, comparison_sentences, errors, ranking_metric
 from reportgen.findings.diagnosis import Diagnosis
-from reportgen.findings.facts import Measured
-from reportgen.findings.groups import group_sentences
+from reportgen.findings.groups import group_headline, group_sentences
+from reportgen.findings.headlines import doubt_of_data, lack_of_skill, own_headline
 from reportgen.findings.thresholds import reaches
 from reportgen.rounding import printed_gap
 from reportgen.said import Said, said
 
 
 class Verdict(NamedTuple):
-    """Macros of `wording/verdict.j2`. `headline` fits a subject line; `further` answers other questions."""
+    """Macros of `wording/verdict`. The headline fits a subject line; the others are paragraphs."""
 
     headline: list[Said]
-    evidence: list[Said]
+    comparison: list[Said]
+    model: list[Said]
     further: list[Said]
 
 
 def verdict(d: Diagnosis) -> Verdict:
-    headline, *evidence = _of_classes(d) if d.task.exclusive else _of_label_sets(d)
+    """The headline is the gravest thing that applies. A failed requirement goes before any."""
     unmet = [said("fails_requirements", count=len(d.results.unmet))] if d.results.unmet else []
-    return Verdict([*unmet, headline], evidence, [*_comparison(d), *group_sentences(d), *_requirements(d)])
+    requirements = list(_requirements(d))
+    if d.is_unusable:
+        return Verdict([*unmet, *doubt_of_data(d)], [], [_unusable(d)], requirements)
+    compared = [comparison_headline(d)] if d.comparisons else []
+    headline = next(filter(None, [*doubt_of_data(d), *compared, lack_of_skill(d), group_headline(d)]), None)
+    comparison, model = list(comparison_sentences(d)) if d.comparisons else [], _of_model(d)
+    if not d.perfect:
+        is_in_comparison = comparison and _speaks_of_f1(d)
+        (comparison if is_in_comparison else model).append(said("what_f1_is", is_mean=d.lead_id == "macro_f1"))
+    return Verdict([*unmet, headline or own_headline(d)], comparison, model, [*group_sentences(d), *requirements])
 
 
-def _of_classes(d: Diagnosis) -> list[Said]:
+def _speaks_of_f1(d: Diagnosis) -> bool:
+    (pair, *others) = d.comparisons
+    judge = ranking_metric(d) if others else pair.judged_by
+    return bool(d.task.metric(judge).beta) and (bool(others) or pair.verdict != "trade-off")
+
+
+def _unusable(d: Diagnosis) -> Said:
     if d.one_class:
-        return [said("headline_one_class"), said("one_class", focus=d.focus)]
+        return said("one_class", focus=d.focus)
     if d.inverted:
-        return [said("headline_inverted"), said("inverted", swapped=d.swapped_accuracy)]
+        return said("inverted", swapped=d.swapped_accuracy)
+    return said("mixed_up" if d.renaming else "scores_inverted")
+
+
+def _of_model(d: Diagnosis) -> list[Said]:
     if d.perfect:
         doubts = [said("luck"), said("leak")] if d.sampled else []
-        return [said("headline_perfect", count=d.results.n), said("perfect"), *doubts]
+        return [said("perfect" if d.task.exclusive else "exact_match"), *doubts]
+    if d.threshold_misfits:
+        return [*_of_scores(d), said("at_our_threshold", threshold=d.model.threshold)]
+    ours = [said("threshold_is_ours", threshold=d.model.threshold)] if d.model.threshold_is_default else []
+    if not d.task.exclusive:
+        accuracy = said("label_accuracy", share=d.label_accuracy, no_skill=d.share_of_absent_labels)
+        weakness = [_weakness(d)] if d.true_classes and d.focus.counts.fn + d.focus.counts.fp else []
+        return [*ours, accuracy, said("exact_match"), *weakness, _advice(d)]
+    if d.comparisons:
+        # The comparison has given the misses and false alarms of two classes.
+        is_said = len(d.comparisons) == 1 and errors(d, d.comparisons[0])
+        return [said("accuracy_of", name=d.model.name), *([] if is_said else [_weakness(d)]), _advice(d)]
     is_hollow = d.misleads and d.beats_baseline and d.baseline >= 1 - 2 * thresholds.RARE_CLASS
-    return [
-        _headline(d),
-        said("accuracy_but_baseline" if is_hollow else "accuracy_and_baseline"),
-        _weakness(d),
-        _advice(d),
-    ]
+    return [*ours, said("accuracy_but_baseline" if is_hollow else "accuracy_and_baseline"), _weakness(d), _advice(d)]
 
 
-def _headline(d: Diagnosis) -> Said:
-    entry = d.focus.counts
-    if not d.beats_baseline and not d.shows_skill:
-        return said("headline_no_skill")
-    if d.too_few_rows:
-        return said("headline_too_little_data")
-    if d.misleads and len(d.classes) == 2 and entry.fn >= entry.fp:
-        return said("headline_misses", focus=d.focus)
-    if d.misleads and len(d.classes) == 2 and entry.tp:
-        return said("headline_false_alarms", focus=d.focus)
-    if d.misleads:
-        return said("headline_f1_lower")
-    if d.understates:
-        return said("headline_f1_higher")
-    agrees = abs(d.gap) < thresholds.DISAGREEMENT and not _effects_cancel(d)
-    return said("headline_both", agrees=agrees, weak=len(d.weak_classes))
+def _of_scores(d: Diagnosis) -> Iterator[Said]:
+    yield said("ranking", auc=d.figure("roc_auc"), name=d.model.scores and d.model.scores.label)
+    if "ece" in d.metrics and d.sampled and not is_miscalibrated(d):
+        yield said("calibrated")
 
 
 def _effects_cancel(d: Diagnosis) -> bool:
@@ -68,18 +84,33 @@ def _effects_cancel(d: Diagnosis) -> bool:
 
 
 def _advice(d: Diagnosis) -> Said:
-    """Which figure to quote."""
+    """Which figure to quote. None is endorsed unless it clearly beats what no skill would give."""
+    no_skill = d.model.baselines[d.lead_id]
+    facts = {"no_skill": no_skill, "by_flagging_all": d.lead_id == "f1" or not d.task.exclusive}
+    if d.judge_id != d.lead_id:
+        figure = d.figure(d.judge_id)
+        if d.results.settings.judge_by:
+            return said("quote_asked", figure=figure, no_skill=d.model.baselines.get(d.judge_id))
+        return said("quote_ordinal", figure=figure)
     if d.too_few_rows:
         return said("quote_intervals")
+    if d.lacks_skill or d.has_little_skill:
+        return said("quote_no_skill", **facts)
+    if round(d.lead.at_least - no_skill, 12) <= 0:
+        return said("quote_f1_with_no_skill", **facts, is_below=d.lead.or_zero <= no_skill, misleads=d.misleads)
+    closeness = {"gap": printed_gap(d.accuracy.or_zero, d.lead.or_zero), "is_below": d.gap > 0}
+    if not d.task.exclusive:
+        return said("quote_macro_f1")
+    if d.comparisons or d.has_costs:
+        return said("f1_beside_accuracy", **closeness)
     if d.misleads:
         return said("quote_f1")
-    if not d.beats_baseline and not d.shows_skill:
-        return said("quote_no_skill")
+    if d.accuracy.at_least <= d.baseline:
+        return said("quote_f1_alone")
     if d.understates:
         return said("quote_both")
     if reaches(d.gap, thresholds.DISAGREEMENT):
         return said("quote_accuracy")
-    closeness = {"gap": printed_gap(d.accuracy.or_zero, d.lead.or_zero), "is_below": d.gap > 0}
     if _effects_cancel(d):
         return said("quote_classes", **closeness)
     return said("quote_weak_classes" if d.weak_classes or d.never_predicted else "quote_either", **closeness)
@@ -93,33 +124,7 @@ def _weakness(d: Diagnosis) -> Said:
     chosen_as = "positive" if d.lead_id == "f1" else "weakest" if name == d.weakest_first[0] else "clearly weakest"
     if not entry.predicted:
         return said("never_predicts", focus=d.focus, chosen_as=chosen_as)
-    error = "mostly_misses" if entry.fn >= entry.fp and entry.fn else "mostly_false_alarms"
-    return said(error, focus=d.focus, chosen_as=chosen_as)
-
-
-def _of_label_sets(d: Diagnosis) -> list[Said]:
-    if d.perfect:
-        return [said("headline_perfect", count=d.results.n), said("exact_match"), said("leak")]
-    return [
-        said("headline_label_sets", count=len(d.classes)),
-        said("label_accuracy", share=d.label_accuracy, no_skill=d.share_of_absent_labels),
-        said("exact_match"),
-        *([_weakness(d)] if d.true_classes and d.focus.counts.fn + d.focus.counts.fp else []),
-        said("quote_macro_f1"),
-    ]
-
-
-def _comparison(d: Diagnosis) -> Iterator[Said]:
-    if len(d.comparisons) == 1:
-        (pair,) = d.comparisons
-        change = Measured(d.task.metric(pair.judged_by), pair.metrics[pair.judged_by])
-        yield said("cannot_tell" if pair.verdict == "cannot tell" else "better_or_worse", pair=pair, change=change)
-    elif d.comparisons:
-        rivals = {
-            outcome: [pair.a for pair in d.comparisons if pair.verdict == outcome]
-            for outcome in ("better", "worse", "cannot tell")
-        }
-        yield said("against_several", name=d.model.name, outcomes=[entry for entry in rivals.items() if entry[1]])
+    return said("mostly_misses" if d.mostly_misses else "mostly_false_alarms", focus=d.focus, chosen_as=chosen_as)
 
 
 def _requirements(d: Diagnosis) -> Iterator[Said]:

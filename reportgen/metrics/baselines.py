@@ -29,8 +29,3 @@ def positive_baselines(share: float, flagged_share: float) -> dict[str, float]:
 
 def _f1_of_always(share: Any) -> Any:
     return 2 * share / (1 + share)
-
-
-def lead_for_share(positive_share: float) -> str:
-    """The F1 of a common class is high by default, so it leads only where the class is not the larger."""
-    return "f1" if 0 < positive_share <= 0.5 else "macro_f1"

@@ -347,6 +347,9 @@ ORDINAL_KAPPAS = {
     for power, kind, cost in ((1, "linear", "its distance"), (2, "quadratic", "its squared distance"))
 }
 
+# Of a comparison only. The range is that of a share of the larger cost.
+COST = Metric("cost", "cost per row", "mean cost of the misses and false alarms", higher_is_better=False)
+
 
 @cache
 def top_k_accuracy(k: int) -> Metric:
@@ -364,6 +367,7 @@ _FIXED = {
         *SCORE_METRICS,
         *CALIBRATION_METRICS,
         *ORDINAL_KAPPAS.values(),
+        COST,
         SELECTION_RATE,
         IMPACT_RATIO,
     )

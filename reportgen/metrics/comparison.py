@@ -1,20 +1,24 @@
-"""Two models on the same rows. Differences are paired, so rows on which they agree add no noise."""
+"""Two models on the same rows."""
+
+from collections.abc import Mapping
 
 import numpy as np
 import scipy
 
-from reportgen.arrays import Floats, add_up, distinct
-from reportgen.metrics.baselines import lead_for_share
-from reportgen.metrics.catalog import F1, MACRO_F1
+from reportgen.errors import InputError
+from reportgen.metrics import catalog
+from reportgen.metrics.catalog import COST, F1, Metric
+from reportgen.metrics.decision import Decision, Evidence, Gain, decide
 from reportgen.metrics.estimates import estimate
-from reportgen.metrics.expression import Scope
-from reportgen.metrics.jackknife import Spread, mean_influence, shifted_classes
+from reportgen.metrics.jackknife import Spread
+from reportgen.metrics.judge import judge_of_labels, main_f1
 from reportgen.metrics.measure import Measurement
+from reportgen.metrics.paired import accuracy_difference, cost_difference, count_difference, f1_differences
+from reportgen.metrics.paired_scores import paired_limits, paired_spreads
 from reportgen.metrics.proportions import corrected
-from reportgen.metrics.sample import OUTCOMES, Entries, Sample, Units, rows_right
-from reportgen.metrics.task import BINARY
+from reportgen.metrics.thresholds import error_costs
 from reportgen.predictions import Predictions
-from reportgen.results import Change, Comparison, Estimate, Verdict
+from reportgen.results import Change, Comparison, Estimate, Settings
 
 DIFFERENCES = (-1.0, 1.0)
 
@@ -25,35 +29,43 @@ def mcnemar(fixed: int, broken: int) -> float:
     return 1.0 if fewer == more else min(2 * float(scipy.special.betainc(more, fewer + 1, 0.5)), 1.0)
 
 
-def compare(a: Measurement, b: Measurement, groups: list[tuple[dict[str, str], Predictions]], pairs: int) -> Comparison:
-    """`pairs` is the number of model pairs that are judged, which the verdict allows for."""
+def compare(
+    a: Measurement, b: Measurement, groups: list[tuple[dict[str, str], Predictions]], settings: Settings
+) -> Comparison:
+    """The verdict allows for the pairs that are reported: the audited model against each of the others."""
     first, second, level = a.counts.sample, b.counts.sample, b.counts.level
-    cells = first.cells
-    spreads = {m.id: (b.counts.influence(m) - a.counts.influence(m)).spread(first.units) for m in first.task.compared}
-    by_class = _f1_differences(first, second)
-    if cells.positive is not None:
-        spreads[F1.id] = by_class.pick(cells.positive)
-    if a.scores and b.scores and np.array_equal(a.scores.scored.unscored, b.scores.scored.unscored):
-        for metric, influence in b.scores.influences.items():
-            if metric in a.scores.influences:
-                spreads[metric.id] = (influence - a.scores.influences[metric]).spread(b.scores.scored.units)
+    cells, task, pairs = first.cells, first.task, len(first.cells.models) - 1
+    is_two_sided = task.id == "binary" and cells.positive is not None and len(cells.labels) == 2
+    f1 = main_f1(float(first.class_shares[cells.positive]) if is_two_sided else None)
+    judge = task.metric(judge_of_labels(task, settings, b.metrics, f1))
+    by_class = f1_differences(first, second)
+    spreads = _differences(a, b, judge, by_class, is_two_sided)
+    has_costs = is_two_sided and (settings.miss_cost is not None or settings.alarm_cost is not None)
+    costs = error_costs(settings.miss_cost, settings.alarm_cost)
+    if has_costs:
+        spreads[COST.id] = cost_difference(first, second, *costs)
 
-    judged_by = _lead_metric(first)
-    verdict: Verdict = "cannot tell"
+    saved = None
+    if is_two_sided:
+        misses, alarms = (cells.labels[cells.positive == own] for own in (1, 0))
+        saved = a.classes[misses].fn - b.classes[misses].fn, a.classes[alarms].fn - b.classes[alarms].fn
+    decision = Decision("cannot tell", judge.id)
     if level is not None:
-        low, high = spreads[judged_by].limits(corrected(level, pairs), DIFFERENCES)
-        verdict = "better" if low > 0 else "worse" if high < 0 else verdict
+        gains = {name: _gain(task.metric(name), spread, level, pairs) for name, spread in spreads.items()}
+        is_ours = any(cells.models[sample.model].cut.is_default for sample in (first, second))
+        decision = decide(Evidence(gains, judge.id, bool(settings.judge_by), is_ours, saved))
+
     fixed, broken = (round(first.count[x.right & ~y.right].sum()) for x, y in ((second, first), (first, second)))
-    by_group = Spread.stack([_accuracy_difference(rows, first.model, second.model) for _, rows in groups])
+    by_group = Spread.stack([accuracy_difference(rows, first.model, second.model) for _, rows in groups])
     return Comparison(
         a=cells.models[first.model].name,
         b=cells.models[second.model].name,
         mcnemar_p=mcnemar(fixed, broken),
         fixed=fixed,
         broken=broken,
-        verdict=verdict,
-        judged_by=judged_by,
-        metrics={name: _judged(spread, level, 1)[0][0] for name, spread in spreads.items()},
+        verdict=decision.verdict,
+        judged_by=decision.judged_by,
+        metrics=_estimates(spreads, level, max(costs)),
         classes=[
             Change(label, None, *judged)
             for label, judged in zip(cells.labels, _judged(by_class, level, pairs * len(cells.labels)), strict=True)
@@ -62,14 +74,50 @@ def compare(a: Measurement, b: Measurement, groups: list[tuple[dict[str, str], P
             Change(None, by, *judged)
             for (by, _), judged in zip(groups, _judged(by_group, level, pairs * len(groups)), strict=True)
         ],
+        break_even=-saved[1] / saved[0] if saved and decision.verdict == "trade-off" else None,
     )
 
 
-def _lead_metric(sample: Sample) -> str:
-    """The F1 to judge a model by. It depends on the truth alone, so no result can steer the choice."""
-    if sample.task is not BINARY or sample.cells.positive is None:
-        return MACRO_F1.id
-    return lead_for_share(sample.class_shares[sample.cells.positive])
+def _differences(
+    a: Measurement, b: Measurement, judge: Metric, by_class: Spread, is_two_sided: bool
+) -> dict[str, Spread]:
+    sample = a.counts.sample
+
+    def of_counts(*metrics: Metric) -> dict[str, Spread]:
+        return {m.id: spread for m in metrics if (spread := count_difference(m, a.counts, b.counts))}
+
+    spreads = of_counts(*sample.task.compared)
+    if sample.cells.positive is not None:
+        spreads[F1.id] = by_class.pick(sample.cells.positive)
+    if is_two_sided:
+        spreads |= of_counts(catalog.RECALL, catalog.find_metric("specificity"))
+    if a.scores and b.scores:
+        spreads |= paired_spreads(a.scores, b.scores)
+    if judge.id not in spreads and not judge.needs_scores and all(judge.id in own.metrics for own in (a, b)):
+        spreads |= of_counts(judge)
+    if judge.id not in spreads and judge.needs_scores:
+        raise InputError(
+            f"--judge-by {judge.id} cannot decide this comparison. Of the score metrics, roc_auc, average_precision, "
+            "brier and log_loss can, where every model has them for the same rows."
+        )
+    return spreads
+
+
+def _gain(metric: Metric, spread: Spread, level: float, pairs: int) -> Gain:
+    def is_clear(looks: int) -> bool:
+        low, high = paired_limits(metric.id, spread, corrected(level, pairs * looks))
+        return bool(min(low, spread.value) > 0 or max(high, spread.value) < 0)
+
+    return Gain(spread.value if metric.higher_is_better else -spread.value, is_clear)
+
+
+def _estimates(spreads: Mapping[str, Spread], level: float | None, larger_cost: float) -> dict[str, Estimate]:
+    estimates = {}
+    for name, spread in spreads.items():
+        limits = () if level is None else paired_limits(name, spread, level)
+        scale = larger_cost if name == COST.id else 1
+        estimates[name] = estimate(F1, *(scale * number for number in (spread.value, *limits)))
+    return estimates
 
 
 def _judged(spread: Spread, level: float | None, comparisons: int) -> list[tuple[Estimate, bool]]:
@@ -81,30 +129,3 @@ def _judged(spread: Spread, level: float | None, comparisons: int) -> list[tuple
         strict_high = np.atleast_1d(spread.limits(corrected(level, comparisons), DIFFERENCES)[1])
     columns = zip(values, low, high, strict_high < 0, strict=True)
     return [(estimate(F1, *numbers), bool(worse)) for *numbers, worse in columns]
-
-
-def _accuracy_difference(rows: Predictions, a: int, b: int) -> Spread:
-    units = Units.of(rows)
-    return mean_influence(units, rows_right(rows, b).astype(float) - rows_right(rows, a), -1, 1).spread(units)
-
-
-def _f1_differences(first: Sample, second: Sample) -> Spread:
-    def f1(scope: Scope) -> Floats:
-        return np.nan_to_num(scope.evaluate(F1.expression))
-
-    def parts(sample: Sample) -> tuple[Floats, Floats, Floats, Floats]:
-        """Each class's F1, each entry's effect on it, and its fall with one more miss and rise with one more hit."""
-        value, entries = f1(sample.scope), sample.entries
-        without = f1(shifted_classes(sample.scope, Entries(entries.unit, entries.label, -entries.counts)))
-        counts, unit = dict(zip(OUTCOMES, sample.counts, strict=True)), sample.sizes.unit[0]
-        missed, hit = (f1(Scope(counts | {name: counts[name] + unit})) for name in ("FN", "TP"))
-        return value, value[entries.label] - without, value - missed, hit - value
-
-    (value_a, effects_a, fall_a, rise_a), (value_b, effects_b, fall_b, rise_b) = parts(first), parts(second)
-    unit = np.concatenate([first.entries.unit, second.entries.unit])
-    label = np.concatenate([first.entries.label, second.entries.label])
-    example, pair = distinct([unit, label])
-    effects = add_up(pair, np.concatenate([-effects_a, effects_b]))
-    variance = add_up(label[example], first.units.repeat[unit[example]] * effects**2, first.classes)
-    units = np.full(first.classes, first.units.effective_count)
-    return Spread(value_b - value_a, variance, fall_b + rise_a, rise_b + fall_a, np.zeros(first.classes), units)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from reportgen.metrics.comparison import compare
 from reportgen.metrics.groups import group_plan, judged_groups, measure_groups, split
+from reportgen.metrics.judge import asked_metric, check_asked
 from reportgen.metrics.measure import measure_all
 from reportgen.metrics.model import full_plan, model_result
 from reportgen.metrics.requirements import check, parse_rule
@@ -34,6 +35,7 @@ def compute_figures(
     """Counts that are assumed, and are no sample, get no intervals."""
     cells, task = predictions.cells, task_of(predictions)
     rules = [parse_rule(text, task) for text in dict.fromkeys(requirements)]
+    judges = list(filter(None, [asked_metric(task, settings)]))
     sampling = _sampling(cells, settings.level) if is_sample else None
     # One cluster shows nothing of how clusters vary.
     level = settings.level if sampling and sampling.clusters != 1 else None
@@ -43,10 +45,12 @@ def compute_figures(
     partitions = split(grouped, settings.smallest_named, {rule.group and rule.group.strip() for rule in rules})
     measured, models = [], []
     for model in range(len(predictions.models)):
-        plan = full_plan(predictions, model, settings, level, [rule.metric for rule in rules])
+        plan = full_plan(predictions, model, settings, level, [*(rule.metric for rule in rules), *judges])
         measured.append(measure_all(predictions, plan))
         groups, gaps = measure_groups(grouped, partitions, group_plan(grouped, plan, asked_of_groups))
         models.append(model_result(measured[-1], groups, gaps))
+    for judge in judges:
+        check_asked(judge, models)
     pairs = list(combinations(measured, 2))
     judged = judged_groups(grouped, partitions, settings.min_group) if pairs else []
     aliases = dict(zip(cells.original_labels or cells.labels, cells.labels, strict=True))
@@ -56,7 +60,7 @@ def compute_figures(
         labels=cells.labels,
         positive=cells.positive_label,
         models=models,
-        comparisons=[compare(a, b, judged, len(pairs)) for a, b in pairs],
+        comparisons=[compare(a, b, judged, settings) for a, b in pairs],
         requirements=[check(rule, models[-1], aliases) for rule in rules],
         sampling=sampling,
     )

@@ -7,7 +7,7 @@ from reportgen.metrics.catalog import ORDINAL_KAPPAS, Metric
 from reportgen.metrics.estimates import estimate, from_spread
 from reportgen.metrics.expression import Scope
 from reportgen.metrics.jackknife import Influence
-from reportgen.metrics.sample import Sample, Units
+from reportgen.metrics.sample import Sample
 from reportgen.predictions import NO_PREDICTION
 from reportgen.results import Estimate
 
@@ -35,18 +35,23 @@ def ordinal_costs(truth: Ints, predicted: Ints, mass: Floats, power: int) -> tup
 
 
 def ordinal_kappa(sample: Sample, metric: Metric, level: float | None) -> Estimate:
+    influence = ordinal_influence(sample, metric)
+    return from_spread(metric, influence.spread(sample.units), level) if influence else estimate(metric, np.nan)
+
+
+def ordinal_influence(sample: Sample, metric: Metric) -> Influence | None:
     """Rows without a prediction have no distance, and are left out."""
     answered = (sample.predicted != NO_PREDICTION) & (sample.mass > 0)
     if not answered.any():
-        return estimate(metric, np.nan)
-    cells, power = sample.cells.take(answered), _POWERS[metric]
-    means, cost, chance_part = ordinal_costs(cells.truth, sample.predicted[answered], sample.mass[answered], power)
-    value = float(means.evaluate(metric.expression))
+        return None
+    truth, mass, power = sample.cells.truth[answered], sample.mass[answered], _POWERS[metric]
+    means, cost, chance_part = ordinal_costs(truth, sample.predicted[answered], mass, power)
+    value, chance = float(means.evaluate(metric.expression)), means.values["chance_cost"]
     if np.isnan(value):
-        return estimate(metric, value)
-    units, chance = Units.of(cells), means.values["chance_cost"]
-    effects = units.totals((1 - value) * (chance_part - chance) - cost) / (chance * units.total)
-    step, worst = units.typical_size, (sample.classes - 1) ** power
-    fall = step * worst / (chance * units.total + step * worst)
-    rise = (1 - value) * step * chance_part.max() / (chance * units.total + step * chance_part.max())
-    return from_spread(metric, Influence(value, effects, fall, rise).spread(units), level)
+        return None
+    effects, scale = np.zeros(len(answered)), chance * mass.sum()
+    effects[answered] = ((1 - value) * (chance_part - chance) - cost) / scale
+    step, worst = sample.units.typical_size, (sample.classes - 1) ** power
+    fall = step * worst / (scale + step * worst)
+    rise = (1 - value) * step * chance_part.max() / (scale + step * chance_part.max())
+    return Influence(value, sample.units.totals(effects), fall, rise)

@@ -52,5 +52,5 @@ def shown_findings(d: Diagnosis, say: Sentences) -> list[tuple[str, str]]:
 def verdict_texts(d: Diagnosis, say: Sentences) -> tuple[str, list[str]]:
     """The headline, and the paragraphs that follow it."""
     own = say.of("verdict")
-    headline, *paragraphs = (" ".join(map(own, part)).strip() for part in verdict(d))
+    headline, *paragraphs = (" ".join(filter(None, map(own, part))) for part in verdict(d))
     return headline, list(filter(None, paragraphs))

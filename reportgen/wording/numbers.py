@@ -1,7 +1,8 @@
 """How a figure, its interval and a change in it are printed, in sentences and in tables."""
 
+from reportgen import rounding
 from reportgen.findings.facts import Measured
-from reportgen.metrics.catalog import Metric
+from reportgen.metrics.catalog import COST, Metric
 from reportgen.rounding import decimal, percent, points, signed
 
 UNDEFINED = "undefined"
@@ -21,6 +22,8 @@ def number(metric: Metric, amount: float) -> str:
 def value(figure: Measured) -> str:
     if figure.estimate.value is None:
         return UNDEFINED
+    if figure.metric is COST:
+        return rounding.amount(figure.estimate.value)
     return (percent if figure.metric.percent else decimal)(figure.estimate.value, _places(figure))
 
 

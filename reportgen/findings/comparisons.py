@@ -1,0 +1,214 @@
+"""Compared models: the answer that leads the verdict, and the findings."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from reportgen.findings.diagnosis import Diagnosis
+from reportgen.findings.facts import Measured
+from reportgen.findings.rule import Findings, Rule, found
+from reportgen.metrics.catalog import COST
+from reportgen.metrics.thresholds import error_costs
+from reportgen.results import Change, Comparison, Estimate, ModelResult
+from reportgen.said import Said, said
+
+
+class Shift(NamedTuple):
+    """A count of errors in the other model and in the audited one."""
+
+    before: float
+    after: float
+    size: float
+    is_more: bool
+
+
+class Errors(NamedTuple):
+    name: str
+    cases: float
+    misses: Shift
+    alarms: Shift
+
+
+def _model(d: Diagnosis, name: str) -> ModelResult:
+    return next(model for model in d.results.models if model.name == name)
+
+
+def figure_of(d: Diagnosis, model: ModelResult, metric_id: str) -> Measured:
+    """A model's own figure. Its cost is that of all its errors."""
+    if metric_id != COST.id:
+        return Measured(d.task.metric(metric_id), model.metrics[metric_id], d.class_of(metric_id))
+    miss, alarm = error_costs(d.results.settings.miss_cost, d.results.settings.alarm_cost)
+    entry = model.classes[str(d.positive)]
+    return Measured(COST, Estimate(miss * entry.fn + alarm * entry.fp, None, None))
+
+
+def _both(d: Diagnosis, pair: Comparison, metric_id: str) -> dict[str, Measured]:
+    return {"before": figure_of(d, _model(d, pair.a), metric_id), "after": figure_of(d, d.model, metric_id)}
+
+
+def is_at_our_threshold(d: Diagnosis, pair: Comparison) -> bool:
+    return "roc_auc" in pair.metrics and any(_model(d, name).threshold_is_default for name in (pair.a, pair.b))
+
+
+def errors(d: Diagnosis, pair: Comparison) -> Errors | None:
+    """With two classes, where the predictions are the models' own."""
+    if d.positive is None or is_at_our_threshold(d, pair):
+        return None
+    other = next(name for name in d.model.classes if name != d.positive)
+    counts = [(_model(d, pair.a).classes[name].fn, d.model.classes[name].fn) for name in (d.positive, other)]
+    shifts = (Shift(before, after, abs(after - before), after > before) for before, after in counts)
+    return Errors(d.positive, d.model.classes[d.positive].support, *shifts)
+
+
+def ranking_metric(d: Diagnosis) -> str:
+    if not d.results.settings.judge_by:
+        if all(is_at_our_threshold(d, pair) for pair in d.comparisons):
+            return "roc_auc"
+        if all(COST.id in pair.metrics for pair in d.comparisons):
+            return COST.id
+    return d.judge_id
+
+
+def ranking(d: Diagnosis) -> list[tuple[str, Measured]]:
+    """The best first. A tie goes to the model that wins more of its pairs."""
+    figures = [(model.name, figure_of(d, model, ranking_metric(d))) for model in d.results.models]
+    sign = -1 if figures[0][1].metric.higher_is_better else 1
+
+    def place(entry: tuple[str, Measured]) -> tuple[bool, float, int]:
+        name, estimate = entry[0], entry[1].estimate
+        return estimate.value is None, round(sign * estimate.or_zero, 12), -len(_outdone_by(d, name))
+
+    return sorted(figures, key=place)
+
+
+def _outdone_by(d: Diagnosis, name: str) -> set[str]:
+    pairs = d.results.comparisons
+    return {p.a for p in pairs if (p.b, p.verdict) == (name, "better")} | {
+        p.b for p in pairs if (p.a, p.verdict) == (name, "worse")
+    }
+
+
+def in_order(d: Diagnosis) -> list[Comparison]:
+    """The audited model's pairs, the strongest rival first."""
+    names = [name for name, _ in ranking(d)]
+    return sorted(d.comparisons, key=lambda pair: names.index(pair.a))
+
+
+def comparison_headline(d: Diagnosis) -> Said:
+    return answer(d, d.comparisons[0]) if len(d.comparisons) == 1 else _answer_among_several(d)
+
+
+def answer(d: Diagnosis, pair: Comparison) -> Said:
+    own = errors(d, pair)
+    if pair.verdict == "cannot tell":
+        is_same = not pair.fixed + pair.broken and not any(round(c.or_zero, 12) for c in pair.metrics.values())
+        return said("no_difference" if is_same else "cannot_tell", pair=pair)
+    if pair.verdict == "trade-off":
+        return said("trade_off", pair=pair, errors=own)
+    if pair.judged_by == COST.id:
+        return said("by_cost", pair=pair, **_both(d, pair, COST.id))
+    if own and not d.results.settings.judge_by and not d.task.metric(pair.judged_by).needs_scores:
+        return said("by_errors", pair=pair, errors=own)
+    how = {"roc_auc": "by_ranking", "brier": "by_probabilities"}.get(pair.judged_by, "by_metric")
+    return said(how, pair=pair, **_both(d, pair, pair.judged_by))
+
+
+def _answer_among_several(d: Diagnosis) -> Said:
+    name, count, best = d.model.name, len(d.results.models), ranking(d)[0][0]
+    rivals = {
+        outcome: [pair.a for pair in in_order(d) if pair.verdict == outcome]
+        for outcome in ("worse", "trade-off", "cannot tell")
+    }
+    if rivals["worse"]:
+        is_contested = any(best in (pair.a, pair.b) and pair.verdict == "trade-off" for pair in d.results.comparisons)
+        rival = rivals["worse"][0]
+        return said("behind", name=name, rival=rival, count=count, is_best=rival == best and not is_contested)
+    if rivals["trade-off"]:
+        return said("no_best", name=name, rivals=rivals["trade-off"], count=count)
+    if rivals["cannot tell"] and best in rivals["cannot tell"]:
+        return said("narrow_lead", best=best, rivals=[name], count=count)
+    if rivals["cannot tell"]:
+        return said(
+            "narrow_lead" if best == name else "too_close", best=name, rivals=rivals["cannot tell"], count=count
+        )
+    return said("best", name=name, count=count)
+
+
+def comparison_sentences(d: Diagnosis) -> Iterator[Said]:
+    pairs = in_order(d)
+    if len(pairs) == 1:
+        yield from evidence(d, pairs[0])
+        return
+    order = ranking(d)
+    yield said("order", figure=order[0][1], models=order)
+    outcomes = [(o, [p.a for p in pairs if p.verdict == o]) for o in ("worse", "trade-off", "cannot tell", "better")]
+    yield said("against_several", name=d.model.name, outcomes=[entry for entry in outcomes if entry[1]])
+    for pair in [pair for pair in pairs if pair.break_even is not None][:1]:
+        yield from evidence(d, pair)
+
+
+def evidence(d: Diagnosis, pair: Comparison) -> Iterator[Said]:
+    """Why the answer is what it is, and what it leaves out."""
+    own, judge = errors(d, pair), pair.judged_by
+    if pair.verdict == "trade-off":
+        yield said("break_even", pair=pair, errors=own)
+    elif judge in pair.metrics:
+        change = Measured(d.task.metric(judge), pair.metrics[judge], d.class_of(judge))
+        yield said("judged", pair=pair, change=change, is_corrected=len(d.comparisons) > 1)
+    if own and (own.misses.size or own.alarms.size):
+        yield said("error_counts", pair=pair, errors=own, has_blanks=any(_has_blanks(m) for m in d.results.models))
+    for name, sentence in (("roc_auc", "ranks"), ("brier", "probabilities")):
+        if name != judge and name in pair.metrics:
+            yield said(sentence, standing=_standing(d, pair, name), **_both(d, pair, name))
+
+
+def _has_blanks(model: ModelResult) -> bool:
+    return any(predicted is None for _, predicted, _ in model.confusion)
+
+
+def _standing(d: Diagnosis, pair: Comparison, metric_id: str) -> str:
+    change = pair.metrics[metric_id]
+    if not round(change.or_zero, 12):
+        return "same"
+    if pair.verdict == "cannot tell" or change.at_least <= 0 <= change.at_most:
+        return "unclear"
+    return "better" if (change.or_zero > 0) == d.task.metric(metric_id).higher_is_better else "worse"
+
+
+def losses(d: Diagnosis, comparison: Comparison) -> dict[str, list[tuple[Change, Measured]]]:
+    """The classes and the groups that did worse, those beyond chance first, then the largest loss first."""
+
+    def of(changes: list[Change], metric_id: str) -> list[tuple[Change, Measured]]:
+        lost = [change for change in changes if round(change.difference.or_zero, 12) < 0]
+        lost.sort(key=lambda change: (not change.worse, change.difference.or_zero))
+        return [(change, Measured(d.task.metric(metric_id), change.difference)) for change in lost]
+
+    return {"classes": of(comparison.classes, "f1"), "groups": of(comparison.groups, "accuracy")}
+
+
+def worse_model(d: Diagnosis) -> Findings:
+    if d.comparisons and not d.is_unusable and (lost := [pair for pair in in_order(d) if pair.verdict == "worse"]):
+        # Rows count alike here, so they are no reason where costs or scores decided.
+        by_rows = lost[0].broken > lost[0].fixed and not is_at_our_threshold(d, lost[0])
+        yield found("model-worse", "critical", rivals=[pair.a for pair in lost], pair=lost[0], by_rows=by_rows)
+
+
+def hidden_losses(d: Diagnosis) -> Findings:
+    """What a model that is not worse overall has lost against its strongest rival."""
+    if not d.comparisons or d.is_unusable:
+        return
+    pair = in_order(d)[0]
+    if is_at_our_threshold(d, pair):
+        return
+    is_weighed = pair.verdict == "trade-off" or COST.id in pair.metrics
+    accuracy, judge = (round(pair.metrics[n].or_zero, 12) if n in pair.metrics else 0 for n in ("accuracy", d.lead_id))
+    if accuracy * judge < 0 and not is_weighed and pair.verdict != "cannot tell":
+        by_accuracy, by_f1 = (pair.b, pair.a) if accuracy > 0 else (pair.a, pair.b)
+        yield found("metrics-disagree", "warning", by_accuracy=by_accuracy, by_f1=by_f1)
+    for kind, lost in losses(d, pair).items():
+        clear = [(change, size) for change, size in lost if change.worse]
+        # With two classes, the verdict has already given the misses and the false alarms.
+        if clear and not is_weighed and not (kind == "classes" and d.positive):
+            yield found(f"{kind}-got-worse", "warning", "got_worse", pair=pair, metric=clear[0][1], losses=clear)
+
+
+RULES: list[Rule] = [worse_model, hidden_losses]

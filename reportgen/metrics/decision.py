@@ -1,0 +1,73 @@
+"""The answer to a comparison, from the paired differences."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from reportgen.results import Verdict
+
+# A loss that chance explains is passed over below this share of the errors saved, and this change in its rate.
+NEGLIGIBLE_SHARE, NEGLIGIBLE_RATE = 0.1, 0.02
+
+
+class Gain(NamedTuple):
+    """A difference in the direction that is better, and whether it is clear among so many looks at the data."""
+
+    size: float
+    is_clear: Callable[[int], bool]
+
+
+class Decision(NamedTuple):
+    verdict: Verdict
+    judged_by: str
+
+
+class Evidence(NamedTuple):
+    """`saved` holds how many fewer misses and false alarms there are, with two classes."""
+
+    gains: dict[str, Gain]
+    judge: str
+    is_asked: bool
+    is_threshold_ours: bool
+    saved: tuple[float, float] | None
+
+
+def decide(evidence: Evidence) -> Decision:
+    """What was asked for decides. Else the labels do, unless we chose their threshold; then the scores."""
+    gains, judge = evidence.gains, evidence.judge
+    if evidence.is_asked:
+        return _by(gains, judge) or Decision("cannot tell", judge)
+    if evidence.is_threshold_ours and "roc_auc" in gains:
+        return _by(gains, "roc_auc") or _by(gains, "brier", looks=2) or Decision("cannot tell", "roc_auc")
+    if "cost" in gains:
+        return _by(gains, "cost") or _seconding(gains, "cost", "roc_auc", "brier") or Decision("cannot tell", "cost")
+    of_labels = (
+        _by_kinds_of_error(evidence) if evidence.saved else _by(gains, judge) or _seconding(gains, judge, "accuracy")
+    )
+    return of_labels or _by(gains, "roc_auc", looks=2) or _by(gains, "brier", looks=4) or Decision("cannot tell", judge)
+
+
+def _by(gains: dict[str, Gain], metric_id: str, looks: int = 1) -> Decision | None:
+    """Each further look at the data must meet a stricter level."""
+    gain = gains.get(metric_id)
+    return Decision("better" if gain.size > 0 else "worse", metric_id) if gain and gain.is_clear(looks) else None
+
+
+def _seconding(gains: dict[str, Gain], first: str, *others: str) -> Decision | None:
+    """The first of the other metrics that is clear, and does not go against the first."""
+    size = gains[first].size if first in gains else 0
+    agreeing = (name for name in others if name in gains and round(gains[name].size * size, 15) >= 0)
+    return next(filter(None, (_by(gains, name, looks=2 * len(others)) for name in agreeing)), None)
+
+
+def _by_kinds_of_error(evidence: Evidence) -> Decision | None:
+    """No single figure can weigh a miss against a false alarm, so none decides where they move apart."""
+    assert evidence.saved is not None
+    gains, saved = evidence.gains, dict(zip(("recall", "specificity"), evidence.saved, strict=True))
+    clear = [name for name in saved if _by(gains, name, looks=2)]
+    if min(saved.values()) >= 0 or max(saved.values()) <= 0:
+        return _by(gains, evidence.judge) or (_by(gains, clear[0]) if clear else None)
+    if not clear:
+        return None
+    main, other = sorted(saved, key=lambda name: name not in clear)
+    is_small = abs(saved[other]) <= NEGLIGIBLE_SHARE * abs(saved[main]) and abs(gains[other].size) < NEGLIGIBLE_RATE
+    return _by(gains, main) if is_small and other not in clear else Decision("trade-off", evidence.judge)

@@ -1,0 +1,42 @@
+"""The metric that a model is judged by. It follows from the options and the truth, so no result can steer it."""
+
+from collections.abc import Mapping
+
+from reportgen.errors import InputError, quoted, suggestion
+from reportgen.metrics import catalog
+from reportgen.metrics.catalog import Metric
+from reportgen.metrics.task import Task
+from reportgen.results import Estimate, ModelResult, Settings
+
+
+def main_f1(positive_share: float | None) -> str:
+    """`positive_share` is None unless there are two classes. The F1 of the larger one is high by default."""
+    return "f1" if positive_share and positive_share <= 0.5 else "macro_f1"
+
+
+def asked_metric(task: Task, settings: Settings) -> Metric | None:
+    try:
+        return task.metric(settings.judge_by) if settings.judge_by else None
+    except KeyError:
+        hint = suggestion(str(settings.judge_by), catalog.KNOWN_IDS)
+        raise InputError(f"--judge-by: there is no metric {settings.judge_by!r}.{hint}") from None
+
+
+def check_asked(metric: Metric, models: list[ModelResult]) -> None:
+    for model in (model for model in models if metric.id not in model.metrics):
+        if any(metric.id in entry.metrics for entry in model.classes.values()):
+            raise InputError(
+                f"--judge-by {metric.id} belongs to a class. Name that with --positive, or take an average."
+            )
+        whose = f"the model {model.name!r}" if len(models) > 1 else "this audit"
+        raise InputError(f"--judge-by: {whose} has no {metric.id}. It has {quoted(model.metrics, 60)}.")
+    if (reason := models[-1].metrics[metric.id].reason) and len(models) == 1:
+        raise InputError(f"--judge-by {metric.id} is undefined here: {reason}. Name another metric.")
+
+
+def judge_of_labels(task: Task, settings: Settings, metrics: Mapping[str, Estimate], f1: str) -> str:
+    """The metric asked for; else one that knows the order of three or more grades; else the F1."""
+    if asked := asked_metric(task, settings):
+        return asked.id
+    is_ordinal = task.id == "multiclass" and "kappa_quadratic" in metrics
+    return "kappa_quadratic" if is_ordinal and metrics["kappa_quadratic"].value is not None else f1

@@ -1,0 +1,87 @@
+"""Differences between two models on the same rows. They are paired, so rows on which both agree add no noise."""
+
+import numpy as np
+
+from reportgen.arrays import Floats, add_up, distinct
+from reportgen.metrics.catalog import F1, Metric
+from reportgen.metrics.counts import CountMetrics
+from reportgen.metrics.expression import Operation, Scope
+from reportgen.metrics.jackknife import Influence, Spread, mean_influence, shifted_classes
+from reportgen.metrics.ordinal import ordinal_influence
+from reportgen.metrics.sample import OUTCOMES, Entries, Sample, Units, rows_right
+from reportgen.predictions import NO_PREDICTION, Predictions
+
+
+def count_difference(metric: Metric, a: CountMetrics, b: CountMetrics) -> Spread | None:
+    """b − a in a metric of the predicted labels. None where either has no value."""
+    before, after = (_influence(metric, counts) for counts in (a, b))
+    return (
+        (after - before).spread(a.sample.units)
+        if before and after and not np.isnan(after.value - before.value)
+        else None
+    )
+
+
+def _influence(metric: Metric, counts: CountMetrics) -> Influence | None:
+    if metric.interval == "class share":
+        return _share_influence(metric, counts.sample)
+    return ordinal_influence(counts.sample, metric) if metric.interval == "ordinal" else counts.influence(metric)
+
+
+def _outcomes(sample: Sample) -> Scope:
+    """Each cell's outcome for the positive class, as 0 or 1."""
+    true, said = sample.cells.truth == sample.cells.positive, sample.predicted == sample.cells.positive
+    blank = sample.predicted == NO_PREDICTION
+    outcomes = {"TP": true & said, "FP": ~true & said, "FN": true & ~said, "TN": ~true & ~said & ~blank}
+    outcomes["unanswered"] = ~true & blank
+    return Scope({name: cells.astype(float) for name, cells in outcomes.items()})
+
+
+def _share_influence(metric: Metric, sample: Sample) -> Influence | None:
+    assert isinstance(metric.expression, Operation)
+    units, outcomes = sample.units, _outcomes(sample)
+    part, whole = (units.totals(outcomes.evaluate(side)) for side in (metric.expression.left, metric.expression.right))
+    if not (total := float(np.sum(units.repeat * whole))):
+        return None
+    value, unit = float(np.sum(units.repeat * part)) / total, float(np.sum(units.repeat * whole**2)) / total
+    step = unit / (total + unit)
+    return Influence(value, (part - value * whole) / total, value * step, (1 - value) * step)
+
+
+def cost_difference(a: Sample, b: Sample, miss_cost: float, alarm_cost: float) -> Spread:
+    """In the mean cost of a row, as a share of the larger cost."""
+    is_true = a.cells.truth == a.cells.positive
+    before, after = (
+        np.where(is_true, miss_cost, alarm_cost) * ((sample.predicted == a.cells.positive) != is_true)
+        for sample in (a, b)
+    )
+    return mean_influence(a.units, (after - before) / (max(miss_cost, alarm_cost) or 1), -1, 1).spread(a.units)
+
+
+def accuracy_difference(rows: Predictions, a: int, b: int) -> Spread:
+    units = Units.of(rows)
+    return mean_influence(units, rows_right(rows, b).astype(float) - rows_right(rows, a), -1, 1).spread(units)
+
+
+def f1_differences(first: Sample, second: Sample) -> Spread:
+    """Of every class at once."""
+
+    def f1(scope: Scope) -> Floats:
+        return np.nan_to_num(scope.evaluate(F1.expression))
+
+    def parts(sample: Sample) -> tuple[Floats, Floats, Floats, Floats]:
+        """Each class's F1, each entry's effect on it, and its fall with one more miss and rise with one more hit."""
+        value, entries = f1(sample.scope), sample.entries
+        without = f1(shifted_classes(sample.scope, Entries(entries.unit, entries.label, -entries.counts)))
+        counts, unit = dict(zip(OUTCOMES, sample.counts, strict=True)), sample.sizes.unit[0]
+        missed, hit = (f1(Scope(counts | {name: counts[name] + unit})) for name in ("FN", "TP"))
+        return value, value[entries.label] - without, value - missed, hit - value
+
+    (value_a, effects_a, fall_a, rise_a), (value_b, effects_b, fall_b, rise_b) = parts(first), parts(second)
+    unit = np.concatenate([first.entries.unit, second.entries.unit])
+    label = np.concatenate([first.entries.label, second.entries.label])
+    example, pair = distinct([unit, label])
+    effects = add_up(pair, np.concatenate([-effects_a, effects_b]))
+    variance = add_up(label[example], first.units.repeat[unit[example]] * effects**2, first.classes)
+    units = np.full(first.classes, first.units.effective_count)
+    return Spread(value_b - value_a, variance, fall_b + rise_a, rise_b + fall_a, np.zeros(first.classes), units)
