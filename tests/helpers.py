@@ -55,6 +55,10 @@ def findings(report):
     return {finding.id: finding for finding in report.results.findings}
 
 
+def headline(report):
+    return repr(report).removeprefix("<Report: ").removesuffix(">")
+
+
 def notes(report):
     return " ".join(report.results.source.interpretations)
 

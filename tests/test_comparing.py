@@ -18,7 +18,7 @@ CANCER = np.where(ROWS < 100, "cancer", "healthy")
 
 
 def flags(found, alarms):
-    return np.where((ROWS < found) | ((ROWS >= 100) & (ROWS < 100 + alarms)), "cancer", "healthy")
+    return np.where((found > ROWS) | ((ROWS >= 100) & (100 + alarms > ROWS)), "cancer", "healthy")
 
 
 def cancer(old=(95, 300), new=(60, 30), **options):
@@ -110,7 +110,9 @@ def test_a_metric_that_cannot_judge_is_refused(metric, message):
 
 
 def test_a_class_metric_needs_its_class():
-    refused("--positive", reportgen.audit, list("abc" * 9), {"x": list("abb" * 9), "y": list("abc" * 9)}, judge_by="recall")
+    refused(
+        "--positive", reportgen.audit, list("abc" * 9), {"x": list("abb" * 9), "y": list("abc" * 9)}, judge_by="recall"
+    )
 
 
 def test_scores_are_judged_by_their_ranking_and_not_at_our_threshold():

@@ -37,7 +37,9 @@ def test_little_skill_on_both_sides(counts, is_little):
 
 def test_a_low_accuracy_among_many_classes_is_skill():
     truth = np.arange(20_000) % 200
-    assert "little-skill" not in findings(reportgen.audit(truth, np.where(np.arange(20_000) < 2000, truth, truth[::-1] // 2)))
+    assert "little-skill" not in findings(
+        reportgen.audit(truth, np.where(np.arange(20_000) < 2000, truth, truth[::-1] // 2))
+    )
 
 
 @pytest.mark.parametrize(
@@ -72,7 +74,10 @@ def test_a_threshold_that_the_user_chose_is():
 
 def test_scores_without_skill_are_not_excused():
     truth, risk = risks()
-    assert "no threshold can be relied on" in findings(reportgen.audit(truth, score=risk[::-1]))["no-better-than-baseline"].text
+    assert (
+        "no threshold can be relied on"
+        in findings(reportgen.audit(truth, score=risk[::-1]))["no-better-than-baseline"].text
+    )
     assert "scores look inverted" in headline(reportgen.audit(truth, score=0.45 - risk))
 
 
