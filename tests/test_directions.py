@@ -93,33 +93,35 @@ def fixing_and_breaking(fixed, broken):
 @pytest.mark.parametrize(
     ("fixed", "broken", "outcome", "verdict", "change"),
     [
-        (90, 12, "new is better.", "This model, new, is better than old: macro F1 changes by +0.130", "0.130"),
-        (12, 90, "new is worse.", "This model, new, is worse than old: macro F1 changes by −0.130", "−0.130"),
-        (21, 15, "cannot tell whether new is better.", "new, is better than old: macro F1 changes by +0.010", "0.010"),
+        (90, 12, "so new is better.", "From old to new, macro F1 changes by +0.130", "0.130"),
+        (12, 90, "so new is worse.", "From old to new, macro F1 changes by −0.130", "−0.130"),
+        (21, 15, "cannot tell which is better.", "From old to new, macro F1 changes by +0.010", "0.010"),
     ],
 )
 def test_rows_are_fixed_or_broken(fixed, broken, outcome, verdict, change):
     page = fixing_and_breaking(fixed, broken)
     chance = mcnemar([[0, fixed], [broken, 0]]).pvalue
     assert (
-        f"{outcome} It fixes {fixed} rows that old gets wrong, and breaks {broken} that it gets right "
+        f"new fixes {fixed} rows that old gets wrong, and breaks {broken} that it gets right "
         f"(exact McNemar test, p {'< 0.001' if chance < 0.001 else f'= {chance:.3f}'})."
     ) in page.prose("comparison")
-    assert verdict in page.prose("verdict")
+    assert verdict in page.prose("verdict") and outcome in page.prose("verdict")
     assert ("cannot tell" in page.prose("verdict")) == ("cannot tell" in outcome)
     assert f"change in accuracy = (fixed − broken) / (N) = ({fixed} − {broken}) / (600) = {change}" in page.formulas
-    assert "Paired differences, new minus old." in [table.place.caption for table in page.tables]
-    worse = f"new is worse than old on macro F1. It breaks {broken} of the rows and fixes {fixed}."
-    assert [text for text in page.findings if "worse" in text] == [worse] * (broken > fixed)
+    assert any(table.place.caption.startswith("Paired differences, new minus old.") for table in page.tables)
+    worse = (
+        f"On this evidence, new should not replace old. It gets {broken} rows wrong that old gets right, and fixes 12."
+    )
+    assert [text for text in page.findings if "replace" in text] == [worse] * (broken > fixed)
     assert ("From old to new, F1 falls by more than chance" in findings(page)) == (broken > fixed)
     assert ("Against old, no class has a lower F1." in page.prose("comparison")) == (broken < fixed)
 
 
 def test_a_model_is_better_than_one_and_worse_than_another():
     known = KNOWN["grades"]
-    first, second, third = (model.figure("Macro F1").value for model in known.models.values())
+    first, second, third = (model.figure("Quadratic kappa").value for model in known.models.values())
     assert first < third < second
-    assert "This model, third, is better than first; worse than second." in known.page.prose("verdict")
+    assert "This model, third, is worse than second; better than first." in known.page.prose("verdict")
 
 
 @pytest.mark.parametrize(("cautious", "eager"), [("old", "new"), ("new", "old")])
@@ -147,7 +149,7 @@ MISSING, ALARMING = (890, 10, 60, 40), (780, 120, 10, 90)
         ),
         (
             ALARMING,
-            "Accuracy is 87.0%, but only 90 of the 210 predictions of ill are right",
+            "Accuracy is 87.0%, but 120 of the 210 predictions of ill are false alarms",
             "finds 90 of the 100 ill cases, but only 90 of its 210 predictions of ill are right (precision 42.9%",
             "10 misses and 120 false alarms, so F2 is above F1 and F0.5 is below it.",
         ),
@@ -217,7 +219,7 @@ def test_accuracy_is_higher_or_lower_than_f1(counts, words):
     ("matrix", "section", "words", "side"),
     [
         ([[380, 10, 10], [20, 170, 10], [10, 15, 75]], "verdict", "points below accuracy, so either is fair", -1),
-        ([[220, 90, 0], [60, 140, 0], [0, 0, 60]], "", "Accuracy is 73.7%, below the macro F1 of", 1),
+        ([[220, 90, 0], [60, 140, 0], [0, 0, 60]], "verdict", "so quote accuracy beside it", 1),
         ([[220, 40, 0], [30, 170, 0], [0, 0, 100]], "verdict", "points above accuracy, so either is fair", 1),
         ([[900, 5, 5], [30, 20, 0], [25, 0, 15]], "verdict", "Judge it by macro F1", -1),
     ],

@@ -76,7 +76,7 @@ def test_accuracy_below_f1():
 @pytest.mark.parametrize("name", CASES)
 def test_the_verdict_is_short_and_findings_are_distinct_and_ordered(name):
     report = case(name)
-    assert len(report.verdict.split(". ")) <= 7
+    assert len(report.verdict.split(". ")) <= (7 if len(report.results.models) == 1 else 9)
     assert len({finding.text for finding in report.results.findings}) == len(report.results.findings)
     severities = [finding.severity for finding in report.results.findings]
     assert severities == sorted(severities, key=["critical", "warning", "note"].index)
@@ -178,7 +178,11 @@ CLAIMS = {
     rf"finds {NUMBER} of the {NUMBER} {CLASS} cases": lambda f, x, y, c: (
         reads_as(x, f.count(c, c)) and reads_as(y, f.count(c))
     ),
-    rf"{NUMBER} of (?:its|the) {NUMBER} predictions of {CLASS}": lambda f, x, y, c: (
+    rf"{NUMBER} of the {NUMBER} predictions of {CLASS} (?:is a|are) false": lambda f, x, y, c: (
+        (int(x.replace(",", "")), int(y.replace(",", "")))
+        == (sum((f.predicted == c) & (f.truth != c)), sum(f.predicted == c))
+    ),
+    rf"{NUMBER} of (?:its|the) {NUMBER} predictions of {CLASS} (?:is|are) right": lambda f, x, y, c: (
         reads_as(x, f.count(c, c)) and reads_as(y, f.count(predicted=c))
     ),
     rf"never predicts {CLASS}": lambda f, c: not f.count(predicted=c),
@@ -226,6 +230,7 @@ CONTRADICTIONS = [
     {"predictions-look-inverted", "no-better-than-baseline"},
     {"no-better-than-baseline", "not-clearly-better"},
     {"one-class-only", "accuracy-misleads"},
+    {"little-skill", "not-clearly-better"},
     {"predictions-look-inverted", "accuracy-misleads"},
 ]
 

@@ -535,14 +535,28 @@ def side_by_side(known, table):
     rows = known.rows
     names = [accuracy_name(rows), *own(rows, "Recall", "Precision", "F1"), "Macro F1"]
     names += ["Micro F1" if rows.multilabel else "Cohen's kappa", "ROC AUC", *average_precision(rows), "Log loss"]
-    return [
+    names += ["Quadratic kappa"] * ("ordinal" in known.options)
+    records = [
         {"Metric": Cell(name), **{title: estimate(model.figure(name)) for title, model in known.models.items()}}
         for name in names
     ]
+    if has_costs(known):
+        costs = {title: Cell(f"{cost_of(known, model):,}") for title, model in known.models.items()}
+        records.append({"Metric": Cell("Cost of the errors"), **costs})
+    return records
+
+
+def has_costs(known):
+    return len(known.rows.labels) == 2 and bool(known.options.keys() & {"miss_cost", "alarm_cost"})
+
+
+def cost_of(known, model):
+    counts = model.counts(model.positive)
+    return round(known.options.get("miss_cost", 1) * counts.fn + known.options.get("alarm_cost", 1) * counts.fp)
 
 
 def pair_under(known, table):
-    new, old = table.place.heading.split(" against ")
+    new, old = table.place.heading.split(" against ") if len(known.models) > 2 else reversed(known.models)
     return known.models[old], known.models[new]
 
 
@@ -556,7 +570,12 @@ def change(old, new, name, label=None):
 def paired_differences(known, table):
     old, new = pair_under(known, table)
     names = [accuracy_name(new), "Macro F1", *["Micro F1"] * new.multilabel, *own(new, "F1")]
-    cells = {name: change(old, new, name)[1] for name in [*names, "ROC AUC", *average_precision(new)]}
+    names += [*own(new, "Recall", "Specificity") * (len(new.labels) == 2), "ROC AUC", *average_precision(new)]
+    names += ["Brier score", "Log loss", *["Quadratic kappa"] * ("ordinal" in known.options)]
+    cells = {name: change(old, new, name)[1] for name in names}
+    if has_costs(known):
+        cost = (cost_of(known, new) - cost_of(known, old)) / len(new.truth)
+        cells["Cost per row"] = Cell(shown(cost, "", signed=True), interval_of(Figure(cost), ""))
     return [
         {"Metric": Cell(name), "Change": Cell(cell.text), "95% interval": Cell(cell.detail)}
         for name, cell in cells.items()
@@ -590,7 +609,7 @@ def losses(known, table):
                 "Class or group": Cell(name),
                 "Metric": Cell(metric),
                 "Change": cell,
-                "Beyond chance": judged_loss(difference, printed[name], pairs_in(known.models) * len(changes)),
+                "Beyond chance": judged_loss(difference, printed[name], (len(known.models) - 1) * len(changes)),
             }
             for name, (difference, cell) in sorted(changes.items(), key=lambda item: item[1][0])
             if difference < 0

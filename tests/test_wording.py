@@ -77,7 +77,7 @@ def test_every_macro_is_used():
 def test_a_house_rewords_the_verdict_everywhere(cli):
     write("house/wording/verdict.j2", HEADLINE + "{% macro quote_f1() %}\nSee {{ lead | value }}.\n{% endmacro %}")
     headline, report = "Do not ship: 50 disease missed", reportgen.audit(RARE, templates="house")
-    assert report.verdict.startswith("Accuracy is 99.4%") and report.verdict.endswith(". See 0.625.")
+    assert report.verdict.startswith("Accuracy is 99.4%") and ". See 0.625. " in report.verdict
     assert headline in repr(report)
     assert headline in " ".join(read_html(saved_text(report, "r.html"))[0].split())
     assert email.message_from_bytes(report.email().read_bytes(), policy=email.policy.default)["Subject"].endswith(

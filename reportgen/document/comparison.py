@@ -22,13 +22,13 @@ def comparison_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
     if not d.comparisons:
         return []
     models, judge = d.results.models, ranking_metric(d)
-    ids = [name for name in dict.fromkeys([judge, *d.task.side_by_side]) if name in d.metrics]
+    ids = [name for name in dict.fromkeys([*d.task.side_by_side, judge]) if name in d.metrics]
     rows = [
         [Cell(capital(say.named(d.figure(name)))), *(estimate_cells(d, model.metrics, [name])[0] for model in models)]
         for name in ids
     ]
     if judge == COST.id:
-        rows.insert(0, [Cell("Cost of the errors"), *(Cell(value(figure_of(d, model, judge))) for model in models)])
+        rows.append([Cell("Cost of the errors"), *(Cell(value(figure_of(d, model, judge))) for model in models)])
     blocks: list[Block] = [
         Paragraph(say.introduction(d.model.name, len(d.comparisons))),
         Table(say.side_by_side(), ["Metric", *(label(model.name) for model in models)], rows),

@@ -24,7 +24,7 @@ def _headline_ids(d: Diagnosis) -> list[str]:
     if d.one_class:
         return ["accuracy"]
     usual = [name for name in d.task.headline if name in d.metrics]
-    return usual if d.lead_id in usual else [d.lead_id, *usual]
+    return usual if d.judge_id in usual else [d.judge_id, *usual]
 
 
 def headline_table(d: Diagnosis, say: Sentences) -> Table:

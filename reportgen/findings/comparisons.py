@@ -201,9 +201,10 @@ def hidden_losses(d: Diagnosis) -> Findings:
         return
     is_weighed = pair.verdict == "trade-off" or COST.id in pair.metrics
     accuracy, judge = (round(pair.metrics[n].or_zero, 12) if n in pair.metrics else 0 for n in ("accuracy", d.lead_id))
-    if accuracy * judge < 0 and not is_weighed and pair.verdict != "cannot tell":
+    if accuracy * judge < 0:
         by_accuracy, by_f1 = (pair.b, pair.a) if accuracy > 0 else (pair.a, pair.b)
-        yield found("metrics-disagree", "warning", by_accuracy=by_accuracy, by_f1=by_f1)
+        is_explained = is_weighed or pair.verdict == "cannot tell"
+        yield found("metrics-disagree", "note" if is_explained else "warning", by_accuracy=by_accuracy, by_f1=by_f1)
     for kind, lost in losses(d, pair).items():
         clear = [(change, size) for change, size in lost if change.worse]
         # With two classes, the verdict has already given the misses and the false alarms.
