@@ -257,7 +257,7 @@ def test_every_number_and_comparison_is_true(seed):
     ]
     assert [claim for claim, true in claims if not true] == []
     assert claims or len(set(truth)) == 1
-    known = facts.numbers()
+    known = [*facts.numbers(), *(sum((predicted == name) & (truth != name)) for name in facts.labels)]
     for shown in re.findall(NUMBER, re.sub(OTHER_NUMBERS, "", re.sub(r"(\d)(–[\d.]+%| to [−\d.]+%)", r"\1%\2", text))):
         assert any(reads_as(shown.rstrip(","), exact) for exact in known), (shown, text)
     assert not any(pair <= set(findings(report)) for pair in CONTRADICTIONS)

@@ -541,7 +541,7 @@ def side_by_side(known, table):
         for name in names
     ]
     if has_costs(known):
-        costs = {title: Cell(f"{cost_of(known, model):,}") for title, model in known.models.items()}
+        costs = {title: Cell(f"{cost_of(known, model):,g}") for title, model in known.models.items()}
         records.append({"Metric": Cell("Cost of the errors"), **costs})
     return records
 
@@ -552,7 +552,7 @@ def has_costs(known):
 
 def cost_of(known, model):
     counts = model.counts(model.positive)
-    return round(known.options.get("miss_cost", 1) * counts.fn + known.options.get("alarm_cost", 1) * counts.fp)
+    return known.options.get("miss_cost", 1) * counts.fn + known.options.get("alarm_cost", 1) * counts.fp
 
 
 def pair_under(known, table):
@@ -571,7 +571,7 @@ def paired_differences(known, table):
     old, new = pair_under(known, table)
     names = [accuracy_name(new), "Macro F1", *["Micro F1"] * new.multilabel, *own(new, "F1")]
     names += [*own(new, "Recall", "Specificity") * (len(new.labels) == 2), "ROC AUC", *average_precision(new)]
-    names += ["Brier score", "Log loss", *["Quadratic kappa"] * ("ordinal" in known.options)]
+    names += ["Log loss", "Brier score", *["Quadratic kappa"] * ("ordinal" in known.options)]
     cells = {name: change(old, new, name)[1] for name in names}
     if has_costs(known):
         cost = (cost_of(known, new) - cost_of(known, old)) / len(new.truth)
