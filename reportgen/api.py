@@ -67,6 +67,8 @@ def load(path: PathLike, *, templates: PathLike | None = None) -> Report:
     try:
         # The schema cannot say that classes, groups and metrics refer to each other. Using them all does.
         _ = report.outputs.document
+    except InputError:
+        raise
     except (LookupError, ArithmeticError, ValueError, TypeError, StopIteration) as error:
         raise InputError(
             f"{file.name} is incomplete or was edited ({error!r}). Make it again with reportgen audit."

@@ -3,6 +3,7 @@
 import ast
 import email
 import email.policy
+import json
 import re
 import shutil
 from pathlib import Path
@@ -125,6 +126,11 @@ def test_labels_stay_text_in_a_house_sentence():
     ("file", "source", "message"),
     [
         ("verdicts.j2", HEADLINE, "Did you mean 'verdict'"),
+        ("verdict.j2.txt", HEADLINE, "rewords nothing"),
+        ("overall.j2", HEADLINE, "rewords nothing"),
+        ("scores.j2", HEADLINE, "It belongs in verdict.j2"),
+        ("verdict.j2", HEADLINE + HEADLINE.replace("ship", "use"), "rewords headline_misses twice"),
+        ("verdict.j2", "{% set firm = 'Acme' %}" + HEADLINE, "line 1 stands outside a macro"),
         ("verdict.j2", "Just my words", "has no macro"),
         ("verdict.j2", HEADLINE.replace("headline_misses", "headline_miss"), "Did you mean 'headline_misses'"),
         ("verdict.j2", "\n\n{% macro leak() %}{{ oops }{% endmacro %}", "line 3"),
@@ -140,3 +146,22 @@ def test_a_fault_in_a_house_is_named(file, source, message):
     write(f"house/wording/{file}", source)
     refused(message, lambda: reportgen.audit(RARE, templates="house").save("r.html"))
     assert not Path("r.html").exists()
+    saved = reportgen.audit(RARE).save("r.json")[0]
+    refused(f"^(?!r.json is incomplete).*{message}", reportgen.load, saved, templates="house")
+
+
+def test_a_house_may_have_macros_of_its_own_beside_a_copy():
+    shutil.copytree(BUILT_IN / "wording", "house/wording")
+    own = "{% macro firm(word) %}Acme {{ word }}{% endmacro %}"
+    own += "{% macro accuracy_misleads() %}{{ firm('no') }}.{% endmacro %}"
+    write("house/wording/findings.j2", own, "utf-8-sig")
+    write("house/house.css", "h1 { color: red }", "utf-8-sig")
+    content = reportgen.audit(RARE).to_dict()
+    content["findings"][0].update(text="As another release put it.", label_positions=[])
+    page = saved_text(reportgen.load(write("r.json", json.dumps(content)), templates="house"), "r.html")
+    assert "Acme no." in page and "\ufeff" not in page
+
+
+def test_a_page_template_that_fails_is_named():
+    write("house/report.html.j2", "{{ 1 / 0 }}")
+    refused("A template in .* does not work", reportgen.audit(RARE, templates="house").save, "r.html")

@@ -8,6 +8,7 @@ import jinja2
 
 from reportgen.errors import InputError
 from reportgen.house import BUILT_IN
+from reportgen.wording.sentences import TEMPLATE_FAULTS
 
 
 class Templates:
@@ -18,7 +19,7 @@ class Templates:
         self.environment = jinja2.Environment(
             loader=jinja2.ChoiceLoader(
                 [
-                    jinja2.FileSystemLoader([house, BUILT_IN] if house else BUILT_IN),
+                    jinja2.FileSystemLoader([house, BUILT_IN] if house else BUILT_IN, encoding="utf-8-sig"),
                     jinja2.PrefixLoader({"built-in": jinja2.FileSystemLoader(BUILT_IN)}),
                 ]
             ),
@@ -35,8 +36,8 @@ class Templates:
     def fill(self, name: str, **values: Any) -> str:
         try:
             return self.environment.get_template(name).render(values)
-        except (jinja2.TemplateError, UnicodeError, RecursionError) as error:
-            if self.house is None:
+        except TEMPLATE_FAULTS as error:
+            if self.house is None or isinstance(error, InputError):
                 raise
             line = f", line {error.lineno} of {error.name}" if isinstance(error, jinja2.TemplateSyntaxError) else ""
             raise InputError(f"A template in {self.house} does not work{line}: {error}.") from None

@@ -15,7 +15,9 @@ def printed(fact: Any) -> Any:
     """Python's own spelling of None, a list or a record has no place in a sentence."""
     if isinstance(fact, str | Real | Undefined):
         return fact
-    raise TypeError(f"a {type(fact).__name__} cannot be printed as it is; add a filter, such as | value")
+    raise TypeError(
+        "it prints something that is no text or number. A figure needs a filter such as | value, and a macro its ()"
+    )
 
 
 def plural(count: float | Sized, one: str, many: str | None = None) -> str:

@@ -1,5 +1,6 @@
 """The findings and the verdict in words."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
@@ -39,13 +40,15 @@ def saved_findings(results: Results) -> list[Finding]:
 
 def shown_findings(d: Diagnosis, say: Sentences) -> list[tuple[str, str]]:
     """The severity and text of each saved finding. One that today's rules do not give stays as it was saved."""
-    reworded: dict[str, str] = {}
+    reworded: dict[str, list[str | None]] = defaultdict(list)
     if say.house:
         built_in, own = sentences_for(d).of("findings"), say.of("findings")
-        reworded = {plain(built_in(found.said)): own(found.said) for found in find_all(d)}
+        for found in find_all(d):
+            reworded[found.id].append(text if (text := own(found.said)) != built_in(found.said) else None)
+    of_id = {name: iter(texts) for name, texts in reworded.items()}
     return [
-        (finding.severity, reworded.get(finding.text) or with_labels(finding.text, finding.label_positions))
-        for finding in d.results.findings
+        (saved.severity, next(of_id.get(saved.id, iter(())), None) or with_labels(saved.text, saved.label_positions))
+        for saved in d.results.findings
     ]
 
 

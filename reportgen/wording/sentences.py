@@ -1,7 +1,7 @@
 """The macros of `templates/wording/`. Each is compiled when first used, since a run says few of them."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,10 +17,18 @@ from reportgen.wording.filters import FILTERS, printed
 # Every other file may call the macros of this one.
 SHARED = "phrases"
 _MACRO = re.compile(
-    r"\{#.*?#\}|\{%-?\s*macro\s+(?P<name>\w+)\s*\((?P<facts>[^)]*)\)\s*-?%\}(?P<body>.*?)\{%-?\s*endmacro\s*-?%\}",
+    r"\{#.*?#\}|\{%[-+]?\s*macro\s+(?P<name>\w+)\s*\((?P<facts>[^)]*)\)\s*[-+]?%\}(?P<body>.*?)\{%[-+]?\s*endmacro\s*[-+]?%\}",
     re.DOTALL,
 )
-_FAULTS = (jinja2.TemplateError, ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
+TEMPLATE_FAULTS = (
+    jinja2.TemplateError,
+    ArithmeticError,
+    AttributeError,
+    LookupError,
+    RecursionError,
+    TypeError,
+    ValueError,
+)
 JINJA = jinja2.Environment(undefined=jinja2.StrictUndefined, finalize=printed, optimized=False)
 JINJA.filters.update(FILTERS)
 
@@ -30,12 +38,13 @@ class Macro(NamedTuple):
     body: str
 
 
-def macros_in(source: str) -> dict[str, Macro]:
-    return {
-        found["name"]: Macro(tuple(re.findall(r"\w+", found["facts"])), found["body"])
-        for found in _MACRO.finditer(source)
+def _macros_in(sources: Iterable[str]) -> list[tuple[str, Macro]]:
+    return [
+        (found["name"], Macro(tuple(re.findall(r"\w+", found["facts"])), found["body"]))
+        for source in sources
+        for found in _MACRO.finditer(source.replace("\r\n", "\n"))
         if found["name"]
-    }
+    ]
 
 
 def files_of(templates: Path, file: str) -> list[Path]:
@@ -46,7 +55,14 @@ def files_of(templates: Path, file: str) -> list[Path]:
 
 @cache
 def built_in_macros(file: str) -> dict[str, Macro]:
-    return macros_in("".join(path.read_text(encoding="utf-8") for path in files_of(BUILT_IN, file)))
+    return dict(_macros_in(path.read_text(encoding="utf-8") for path in files_of(BUILT_IN, file)))
+
+
+def reworded_macros(house: Path, file: str) -> list[tuple[str, Macro]]:
+    """Those that are not mere copies. They are read anew each time, since a house may be edited between reports."""
+    return [
+        own for own in _macros_in(map(read_text, files_of(house, file))) if own not in built_in_macros(file).items()
+    ]
 
 
 @lru_cache(maxsize=2000)
@@ -59,9 +75,9 @@ class Sentences:
 
     def __init__(self, file: str, house: Path | None = None, common: Mapping[str, Any] | None = None) -> None:
         self._file, self.house = file, house
-        # Read anew each time, since a house style may be edited between reports.
-        self._reworded = macros_in("".join(map(read_text, files_of(house, file)))) if house else {}
-        self._names = {**(common or {}), **{name: partial(self._fill, name) for name in built_in_macros(file)}}
+        self._reworded = dict(reworded_macros(house, file)) if house else {}
+        self._macros = self._reworded | built_in_macros(file)
+        self._names = {**(common or {}), **{name: partial(self._fill, name) for name in self._macros}}
         self._common = self._names if file == SHARED else common
 
     def of(self, file: str) -> "Sentences":
@@ -76,15 +92,17 @@ class Sentences:
         return self._names[said.id.replace("-", "_")](**said.facts)
 
     def _fill(self, name: str, /, *given: Any, **named: Any) -> str:
-        facts, body = built_in_macros(self._file)[name]
+        facts, body = self._macros[name]
         if len(given) + len(named) != len(facts) or not all(fact in named for fact in facts[len(given) :]):
             raise TypeError(f"{name} in {WORDING}/{self._file}.j2 takes {facts}")
         values = self._names | dict(zip(facts, given, strict=False)) | named
         try:
             text = _compiled(self._reworded[name].body if name in self._reworded else body)(values)
-        except _FAULTS as error:
+        except TEMPLATE_FAULTS as error:
             if name not in self._reworded or isinstance(error, InputError):
                 raise
-            raise InputError(f"The macro {name} in {self.house}/{WORDING}/{self._file} fails: {error}.") from None
+            raise InputError(
+                f"The macro {name} in {self.house}/{WORDING}/{self._file} fails: {str(error).rstrip('.')}."
+            ) from None
         # Line breaks only lay out the template. Users' text has none: see `text.printable`.
         return " ".join(filter(None, map(str.strip, text.split("\n"))))
