@@ -4,26 +4,30 @@ from reportgen.document.blocks import Block, Cell, Fold, Table
 from reportgen.document.tables import beyond_chance
 from reportgen.document.working import work
 from reportgen.findings.diagnosis import Diagnosis
-from reportgen.findings.groups import gap_ends, gap_size
+from reportgen.findings.group_gaps import Contrast, Side, clear_gaps, contrast
 from reportgen.metrics.catalog import IMPACT_RATIO, Metric
 from reportgen.metrics.expression import Scope, Symbol
+from reportgen.metrics.rates import ADJUSTED
 from reportgen.results import POOLED, Gap
 from reportgen.rounding import percent
 from reportgen.text import capital, label
 from reportgen.wording.numbers import difference
 from reportgen.wording.sentences import Sentences
 
-# The gap in accuracy is named after the task's own accuracy.
+# A gap without a name here is called after its rate. Equalised odds is one of the others, so it has no row.
 GAP_NAMES = {
-    "accuracy": None,
-    "demographic_parity": "Demographic parity",
     "equal_opportunity": "Equal opportunity",
     "predictive_equality": "Predictive equality",
-    "equalised_odds": "Equalised odds",
+    **dict.fromkeys(ADJUSTED),
+    "accuracy": None,
+    "demographic_parity": "Demographic parity",
 }
-_HIGHEST = Symbol("highest", "highest rate")
+_HIGHEST, _OWN = Symbol("highest", "highest rate"), Symbol("own", "selection rate")
 _GAP = Metric("gap", "gap", "", _HIGHEST - Symbol("lowest", "lowest rate"))
-_IMPACT = Metric("impact_ratio", "impact ratio", "", Symbol("own", "selection rate") / _HIGHEST, IMPACT_RATIO.undefined)
+_IMPACT = Metric("impact_ratio", "impact ratio", "", _OWN / _HIGHEST, IMPACT_RATIO.undefined)
+_TO_REFERENCE = Metric(
+    "impact_ratio", "impact ratio", "", _OWN / Symbol("reference", "reference rate"), _IMPACT.undefined
+)
 
 
 def short_name(by: dict[str, str]) -> str:
@@ -36,36 +40,48 @@ def short_name(by: dict[str, str]) -> str:
 
 
 def gap_table(d: Diagnosis, say: Sentences, gaps: list[Gap]) -> Table:
-    rows = []
-    for gap_id, name in GAP_NAMES.items():
+    """Of several classes, each measure shows the one whose gap says most."""
+    shown: list[Contrast] = []
+    for gap_id in GAP_NAMES:
         if own := [gap for gap in gaps if gap.id == gap_id]:
-            gap = max(own, key=lambda gap: (gap.significant, gap.difference.or_zero))
-            (highest, lowest), size = gap_ends(d.model, gap), gap_size(d, gap)
-            is_larger_of_two = gap_id == "equalised_odds" and d.results.positive
-            rows.append(
-                [
-                    Cell(
-                        name or capital(size.metric.name),
-                        say.larger_of_two() if is_larger_of_two else say.named(size) if gap.label else "",
-                    ),
-                    Cell(percent(highest), label(short_name(gap.highest))),
-                    Cell(percent(lowest), label(short_name(gap.lowest))),
-                    Cell(*difference(size, sign=False)),
-                    beyond_chance(say, gap.significant, gap.difference),
-                ]
-            )
-    return Table(say.gaps(), ["Measure", "Highest", "Lowest", "Gap", "Beyond chance"], rows)
+            gap = max(own, key=lambda gap: (any(g.significant for g in (gap, *gap.further)), gap.difference.or_zero))
+            shown += [contrast(d, pair) for pair in (gap, *gap.further)]
+    odds = [(gap.metric, gap.label) for gap in gaps if gap.id == "equalised_odds" and gap.label == d.results.positive]
+    has_clear_gap = any(own[0].columns == shown[0].columns for own in clear_gaps(d))
+    rows = [_row(say, own, odds, has_clear_gap) for own in shown]
+    caption = say.gaps(any(gap.id in ADJUSTED for gap in gaps))
+    return Table(caption, ["Measure", "Highest", "Lowest", "Gap", "Beyond chance"], rows)
 
 
-def worked_gaps(d: Diagnosis, say: Sentences) -> list[Block]:
+def _row(say: Sentences, own: Contrast, odds: list[tuple[str, str | None]], has_clear_gap: bool) -> list[Cell]:
+    gap = own.gap
+    name = say.adjusted(own.size) if gap.id in ADJUSTED else GAP_NAMES[gap.id] or capital(own.size.metric.name)
+    is_odds = gap.pair == "widest" and gap.id not in ADJUSTED and (gap.metric, gap.label) in odds
+    answer = beyond_chance(say, gap.significant, gap.difference)
+    if gap.significant and own.is_explained and gap.id not in ADJUSTED:
+        answer = Cell(answer.text, say.explained(has_clear_gap))
+
+    def end(side: Side) -> Cell:
+        group = label(short_name(side.by))
+        return Cell(percent(side.rate), say.against_expected(group, side.expected) if own.is_adjusted else group)
+
+    ends = (own.better, own.worse) if own.better.by == gap.highest else (own.worse, own.better)
+    subject = [say.named(own.size)] if gap.label else []
+    remarks = [*subject, *[say.equalised_odds()] * is_odds, *[say.which_pair(gap.pair)] * (gap.pair != "widest")]
+    return [Cell(name, "; ".join(remarks)), *map(end, ends), Cell(*difference(own.size, sign=False)), answer]
+
+
+def worked_gaps(d: Diagnosis, say: Sentences, references: dict[str, str]) -> list[Block]:
     formulas: list[Block] = []
     for gap_id in ("accuracy", "demographic_parity", "equal_opportunity"):
         if own := [gap for gap in d.model.gaps if gap.id == gap_id]:
-            gap = max(own, key=lambda gap: gap.difference.or_zero)
-            highest, lowest = gap_ends(d.model, gap)
-            scope = Scope({"highest": highest, "lowest": lowest, "own": lowest})
-            meaning = say.worked_gap(gap_size(d, gap), short_name(gap.highest), short_name(gap.lowest))
+            widest = contrast(d, max(own, key=lambda gap: gap.difference.or_zero))
+            high, low = widest.better, widest.worse
+            standard, other = (low, high) if low.by.items() <= references.items() else (high, low)
+            scope = Scope({"highest": high.rate, "lowest": low.rate, "own": other.rate, "reference": standard.rate})
+            meaning = say.worked_gap(widest.size, short_name(high.by), short_name(low.by))
             formulas.append(work(say, _GAP, scope, meaning))
             if gap_id == "demographic_parity":
-                formulas.append(work(say, _IMPACT, scope, say.worked_ratio(short_name(gap.lowest))))
+                ratio = _TO_REFERENCE if standard.by.items() <= references.items() else _IMPACT
+                formulas.append(work(say, ratio, scope, say.worked_ratio(short_name(other.by))))
     return [Fold(say.worked(), formulas)] if formulas else []

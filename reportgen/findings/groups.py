@@ -1,74 +1,88 @@
-"""Findings about groups."""
+"""What the verdict and the findings say about groups."""
 
 from collections.abc import Iterator
 
+from reportgen.findings import thresholds
 from reportgen.findings.diagnosis import Diagnosis
-from reportgen.findings.facts import Measured
+from reportgen.findings.group_gaps import (
+    Contrast,
+    base_class,
+    clear_gaps,
+    contrast,
+    every_gap,
+    judges_the_model,
+    weakest,
+)
 from reportgen.findings.rule import Findings, Rule, found
-from reportgen.results import POOLED, Gap, Group, ModelResult
+from reportgen.findings.thresholds import reaches
+from reportgen.results import POOLED
 from reportgen.said import Said, said
-
-MOST_GAP_FINDINGS = 3
-# Groups may truly differ in how common a class is, so a gap in errors says more than one in selections.
-IN_SELECTIONS = "demographic_parity"
-
-
-def _end_groups(model: ModelResult, gap: Gap) -> list[Group]:
-    return [next(group for group in model.groups if group.by == by) for by in (gap.highest, gap.lowest)]
-
-
-def gap_ends(model: ModelResult, gap: Gap) -> list[float]:
-    """The highest and the lowest rate."""
-    owners = [group.classes[gap.label] if gap.label else group for group in _end_groups(model, gap)]
-    return [owner.metrics[gap.metric].or_zero for owner in owners]
-
-
-def _base_rates(model: ModelResult, gap: Gap) -> list[float]:
-    entries = [group.classes[gap.label or ""] for group in _end_groups(model, gap)]
-    return [entry.support / (entry.support + entry.fp + entry.tn) for entry in entries]
-
-
-def gap_size(d: Diagnosis, gap: Gap) -> Measured:
-    return Measured(d.task.metric(gap.metric), gap.difference, gap.label)
-
-
-def telling_gaps(model: ModelResult) -> list[Gap]:
-    """For each set of columns, its surest gap beyond chance. An intersection adds one only if no column of it did."""
-    real = [gap for gap in model.gaps if gap.significant and gap.id != "equalised_odds"]
-    chosen: dict[frozenset[str], Gap] = {}
-    for gap in sorted(real, key=lambda gap: (len(gap.highest), gap.id == IN_SELECTIONS, -gap.difference.at_least)):
-        if not any(columns <= gap.highest.keys() for columns in chosen):
-            chosen[frozenset(gap.highest)] = gap
-    return list(chosen.values())[:MOST_GAP_FINDINGS]
 
 
 def group_headline(d: Diagnosis) -> Said | None:
     """A whole headline, where a group fails badly."""
-    return None
+    clear = clear_gaps(d)
+    return said("headline_group_fails", worst=clear[0][0]) if clear and clear[0][0].fails_badly else None
 
 
 def group_sentences(d: Diagnosis) -> Iterator[Said]:
-    if gaps := telling_gaps(d.model):
-        only_selections = all(gap.id == IN_SELECTIONS for gap in gaps)
-        yield said("groups_differ", columns=[list(gap.highest) for gap in gaps], only_selections=only_selections)
+    """Which columns have a gap, and which group is the weakest. A finding has the figures of a clear gap."""
+    clear, worst = [own[0] for own in clear_gaps(d)], weakest(d)
+    if clear:
+        yield said("groups_differ", columns=[list(own.columns) for own in clear], slightly=clear[0].is_slight)
+    if worst is None:
+        return
+    if worst.gap.significant:
+        if not worst.fails_badly and not worst.is_slight:
+            yield said("weakest_group", worst=worst)
+    elif reaches(worst.gap.difference.or_zero, thresholds.SLIGHT_GAP):
+        yield said("weakest_group_unproven", worst=worst)
+    elif not clear and d.sampled:
+        compared = [gap for gap in every_gap(d) if judges_the_model(d, gap) and len(gap.highest) == 1]
+        columns = list(dict.fromkeys(column for gap in compared for column in gap.highest))
+        yield said("groups_alike", columns=columns, margin=max(gap.difference.at_most for gap in compared))
 
 
 def gaps(d: Diagnosis) -> Findings:
-    for gap in telling_gaps(d.model):
-        highest, lowest = gap_ends(d.model, gap)
-        shares = _base_rates(d.model, gap) if gap.id == IN_SELECTIONS else None
+    for worst, *rest in clear_gaps(d):
+        # Each rate once. That of all classes together adds nothing to a class's own in the same group.
+        others = {(worst.gap.metric, worst.gap.label): worst}
+        for own in rest:
+            if own.gap.metric != "accuracy" or own.worse.by not in [worst.worse.by, *worst.gap.also_worse]:
+                others.setdefault((own.gap.metric, own.gap.label), own)
         yield found(
-            "group-gap", "warning", gap=gap, size=gap_size(d, gap), highest=highest, lowest=lowest, base_rates=shares
+            "group-gap",
+            "critical" if worst.fails_badly else "note" if worst.is_slight else "warning",
+            worst=worst,
+            large=_among_large_groups(d, worst),
+            others=[(own, worst) for own in list(others.values())[1:]],
         )
 
 
+def _among_large_groups(d: Diagnosis, worst: Contrast) -> Contrast | None:
+    same = worst.gap.id, worst.gap.label, worst.columns
+    large = [gap for gap in every_gap(d) if gap.pair == "large" and (gap.id, gap.label, tuple(gap.highest)) == same]
+    return contrast(d, large[0]) if large and worst.gap.pair != "large" else None
+
+
+def base_rates(d: Diagnosis) -> Findings:
+    """A column whose groups differ in accuracy or selection rate, but in the errors of no class."""
+    told = {own[0].columns for own in clear_gaps(d)}
+    plain = [gap for gap in every_gap(d) if gap.significant and gap.id in ("accuracy", "demographic_parity")]
+    for gap in sorted(plain, key=lambda gap: (gap.id != "accuracy", -gap.difference.at_least)):
+        if len(columns := tuple(gap.highest)) == 1 and columns not in told:
+            told.add(columns)
+            yield found("base-rates-differ", "note", plain=contrast(d, gap), name=base_class(d, gap))
+
+
 def small_groups(d: Diagnosis) -> Findings:
-    named = [group for group in d.model.groups if POOLED not in group.by.values()]
-    small, has_pool = sum(group.too_small for group in named), len(named) < len(d.model.groups)
+    groups = [] if d.is_unusable else d.model.groups
+    named = [group for group in groups if POOLED not in group.by.values()]
+    small, has_pool = sum(group.too_small for group in named), len(named) < len(groups)
     if small:
         yield found("small-groups", "note", small=small, count=len(named), has_pool=has_pool)
     elif has_pool:
         yield found("small-groups", "note", "pooled_groups")
 
 
-RULES: list[Rule] = [gaps, small_groups]
+RULES: list[Rule] = [gaps, base_rates, small_groups]

@@ -16,12 +16,13 @@ from reportgen.predictions import Grouping
 from reportgen.read.column_names import is_id, names_people
 from reportgen.read.label_text import spelling_key
 from reportgen.read.values import NOT_AVAILABLE, looks_numeric, tidy
+from reportgen.results import MISSING_GROUP
 from reportgen.settings import LabelSettings
 from reportgen.tally.derived import bin_names
 from reportgen.tally.limits import MOST_GROUP_VALUES, too_many_group_values
 from reportgen.tally.rows import Rows
 
-MISSING_GROUP, FREE_TEXT_GROUP = "(missing)", "(free text)"
+FREE_TEXT_GROUP = "(free text)"
 # `NA` is as likely North America as not available, and `None` a real answer, so both stay groups.
 _MEANS_MISSING = NOT_AVAILABLE - {"na", "none"} | {""}
 _MANY_GROUPS, _FEW_ROWS = 10, 20

@@ -9,6 +9,7 @@ from reportgen.layout.count_column import recognised_count
 from reportgen.layout.count_totals import without_total_rows
 from reportgen.layout.fields import Field, Kind, Layout, ModelFields
 from reportgen.layout.model_columns import ModelFinder
+from reportgen.layout.quantiles import quantile_edges
 from reportgen.options import NO_COLUMN
 from reportgen.read.inputs import Inputs
 from reportgen.read.log import Log
@@ -50,6 +51,8 @@ def find_layout(inputs: Inputs, settings: LayoutSettings, log: Log) -> Layout:
         )
     if rest := without_total_rows(layout, settings, log):
         layout = layout.moved_to(rest)
+    if settings.is_guarded:
+        layout = replace(layout, groups=[_binned(field, layout.count, log) for field in layout.groups])
     if layout.weight:
         log.note("weighted", where=str(layout.weight))
     _show_columns(layout, log)
@@ -73,6 +76,13 @@ def _with_edges(groups: list[Field], settings: LayoutSettings) -> list[Field]:
             raise InputError(f"--cut {spec!r} must name a --by column and its edges, as in --by age --cut age=30,50.")
         groups[position] = replace(groups[position], edges=edges)
     return groups
+
+
+def _binned(field: Field, count: Field | None, log: Log) -> Field:
+    if field.edges or not (edges := quantile_edges(field, count)):
+        return field
+    log.note("binned_group", where=str(field))
+    return replace(field, edges=edges)
 
 
 def _show_columns(layout: Layout, log: Log) -> None:

@@ -61,7 +61,7 @@ def compute_figures(
         positive=cells.positive_label,
         models=models,
         comparisons=[compare(a, b, judged, settings) for a, b in pairs],
-        requirements=[check(rule, models[-1], aliases) for rule in rules],
+        requirements=[check(rule, models[-1], aliases, settings, cells.is_guarded) for rule in rules],
         sampling=sampling,
     )
 

@@ -1,75 +1,176 @@
-"""The largest gaps between groups, and which of them are more than chance."""
+"""The gaps between groups, and which of them are more than chance."""
 
-from typing import Any
+from typing import Literal, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
-from reportgen.arrays import Floats, Ints
-from reportgen.metrics import catalog
-from reportgen.metrics.catalog import Metric
+from reportgen.arrays import Bools, Floats, Ints
 from reportgen.metrics.estimates import estimate
 from reportgen.metrics.proportions import corrected
-from reportgen.metrics.rates import Rate
+from reportgen.metrics.rates import ADJUSTED, Rate
 from reportgen.results import Gap
 
-GAP_IDS: dict[Metric, Any] = {
-    catalog.ACCURACY: "accuracy",
-    catalog.SELECTION_RATE: "demographic_parity",
-    catalog.RECALL: "equal_opportunity",
-    catalog.FALSE_POSITIVE_RATE: "predictive_equality",
-}
-# A group's rate is compared only if it rests on this many rows.
+# A rate that rests on fewer rows is compared only where its evidence is decisive.
 FEWEST_ROWS_FOR_A_RATE = 10
-# Only groups with extreme limits can set a gap's interval, so the search over pairs stops at this many.
+# Only groups with extreme values or limits can have a gap's ends, so the search over pairs stops at this many.
 CANDIDATES = 100
+# A large group's rate rests on this share of the rows of the second largest's.
+LARGE_SHARE = 0.2
+# Small groups and screened classes are tested this many times as strictly as their number asks.
+DECISIVE = 2
+
+
+class Tests(NamedTuple):
+    """The numbers of comparisons that a test allows for: between firm rates, and wherever else."""
+
+    firm: int
+    decisive: int
 
 
 def find_gaps(partitions: list[list[Rate]], level: float | None, smallest_group: int) -> list[Gap]:
-    fewest_rows = min(FEWEST_ROWS_FOR_A_RATE, smallest_group)
-    compared = [[rate.among(rate.judged & (rate.rows >= fewest_rows)) for rate in rates] for rates in partitions]
-    all_pairs = sum(rate.pairs for rates in compared for rate in rates)
+    compared = [[_Pairs(rate, level, smallest_group) for rate in rates] for rates in partitions]
+    # An adjusted rate takes the place of its plain twin, which raises no warning.
+    firm = sum(sum({own.rate.measure[1:3]: own.firm_pairs for own in rates}.values()) for rates in compared)
+    others = sum(own.all_pairs - own.firm_pairs for rates in compared for own in rates)
+    tests = Tests(firm, DECISIVE * (firm + others))
     gaps: list[Gap] = []
     for rates in compared:
-        own = {(rate.metric, rate.label): _gap(rate, level, all_pairs) for rate in rates if rate.pairs}
-        gaps += own.values()
-        for (metric, label), gap in own.items():
-            if metric is catalog.RECALL and (false_alarms := own.get((catalog.FALSE_POSITIVE_RATE, label))):
+        found = {(gap.id, gap.label): gap for own in rates if (gap := own.gap(tests))}
+        gaps += found.values()
+        for (gap_id, label), gap in found.items():
+            if gap_id == "equal_opportunity" and (false_alarms := found.get(("predictive_equality", label))):
                 gaps.append(_equalised_odds([gap, false_alarms]))
     return gaps
 
 
-def _gap(rate: Rate, level: float | None, all_pairs: int) -> Gap:
-    highest, lowest = int(rate.values.argmax()), int(rate.values[::-1].argmin())
-    limits, significant = (np.nan, np.nan), False
-    if level is not None:
-        # Picking the widest pair inflates the gap, so only its lower limit needs the correction.
-        limits = _gap_limits(rate, corrected(level, rate.pairs))[0], _gap_limits(rate, level)[1]
-        significant = _gap_limits(rate, corrected(level, all_pairs))[0] > 0
-    difference = estimate(rate.metric, np.ptp(rate.values), *limits)
-    ends = rate.groups[highest].by, rate.groups[-1 - lowest].by
-    return Gap(GAP_IDS[rate.metric], rate.metric.id, rate.label, *ends, difference, significant, all_pairs)
-
-
-def _gap_limits(rate: Rate, level: float) -> tuple[float, float]:
-    """The largest lower and upper limit of any pair's difference, by Newcombe's method."""
-    low, high = rate.shares.limits(level)
-    down, up = rate.values - low, high - rate.values
-
-    def largest(top: Ints, bottom: Ints, sign: int, top_margin: Floats, bottom_margin: Floats) -> float:
-        top, bottom = top[-CANDIDATES:, None], bottom[:CANDIDATES]
-        limit = rate.values[top] - rate.values[bottom] + sign * np.hypot(top_margin[top], bottom_margin[bottom])
-        return float(np.max(limit, where=top != bottom, initial=0))
-
-    by_low, by_high = np.argsort(low), np.argsort(high)
-    return largest(by_low, by_high, -1, down, up), min(largest(by_high, by_low, 1, up, down), 1)
-
-
 def _equalised_odds(parts: list[Gap]) -> Gap:
-    """The larger of the gaps in recall and in false positive rate."""
+    """The wider of the gaps in recall and in false positive rate, with that gap's own answer."""
     wider = max(parts, key=lambda gap: gap.difference.or_zero)
     difference = wider.difference
-    if difference.low is not None:
-        low = max(gap.difference.at_least for gap in parts)
-        difference = replace(difference, low=low, high=max(gap.difference.at_most for gap in parts))
-    return replace(wider, id="equalised_odds", difference=difference, significant=any(gap.significant for gap in parts))
+    if difference.high is not None:
+        difference = replace(difference, high=max(gap.difference.at_most for gap in parts))
+    return replace(wider, id="equalised_odds", difference=difference, also_worse=[], further=[])
+
+
+class _Pairs:
+    """One rate's pairs of groups. Each has a better and a worse end, and a higher selection rate counts as better."""
+
+    def __init__(self, rate: Rate, level: float | None, smallest_group: int) -> None:
+        self.rate, self.level, measure, reference = rate, level, rate.measure, rate.roles.reference
+        self.is_reference = np.arange(len(rate.values)) == reference
+        is_enough = rate.roles.judged & (rate.rows >= min(FEWEST_ROWS_FOR_A_RATE, smallest_group))
+        self.firm = rate.defined & (is_enough | self.is_reference) & (not measure.is_screened)
+        self.eligible = rate.defined if measure.is_within_class and level is not None else self.firm
+        self.firm_pairs, self.all_pairs = self._count(self.firm), self._count(self.eligible)
+        self.sign = 1 if measure.metric.higher_is_better else -1
+        self.merit = self.sign * (rate.values - rate.expected * (measure.id in ADJUSTED))
+        second = np.sort(np.append(rate.rows[self.firm], [0, 0]))[-2]
+        sizes = np.array([group.n for group in rate.roles.groups])
+        is_large = (rate.rows >= LARGE_SHARE * second) & (sizes >= 2 * smallest_group)
+        self.large = self.firm & (is_large | self.is_reference)
+        self._margins: dict[int, tuple[Floats, Floats]] = {}
+
+    def _count(self, members: Bools) -> int:
+        size = int(members.sum())
+        if self.rate.roles.reference is None:
+            return size * (size - 1) // 2
+        return size - 1 if members[self.rate.roles.reference] else 0
+
+    def margins(self, comparisons: int) -> tuple[Floats, Floats]:
+        """How much worse and how much better each group may truly be."""
+        if comparisons not in self._margins:
+            low = high = np.full_like(self.merit, np.nan)
+            if self.level is not None:
+                low, high = self.rate.shares.limits(corrected(self.level, comparisons))
+            down, up = self.rate.values - low, high - self.rate.values
+            self._margins[comparisons] = (down, up) if self.sign > 0 else (up, down)
+        return self._margins[comparisons]
+
+    def at_least(self, better: Ints, worse: Ints, comparisons: int) -> Floats:
+        """Newcombe's lower limit. With the ends swapped, it is minus the upper one."""
+        down, up = self.margins(comparisons)
+        return self.merit[better] - self.merit[worse] - np.hypot(down[better], up[worse])
+
+    def is_clear(self, better: Ints, worse: Ints, tests: Tests) -> Bools:
+        is_firm = self.firm[better] & self.firm[worse]
+        clear = is_firm & (self.at_least(better, worse, tests.firm) > 0)
+        return clear if is_firm.all() else clear | (self.at_least(better, worse, tests.decisive) > 0)
+
+    def candidates(self, tests: Tests) -> tuple[Ints, Ints]:
+        """The better and the worse end of each pair that may be reported."""
+        members = np.flatnonzero(self.eligible)
+        tops: Ints = members[self.rate.roles.can_lead[members]]
+        bottoms: Ints = members
+        if len(members) > CANDIDATES and not self.is_reference.any():
+            down, up = self.margins(tests.firm)
+            keys = self.merit, self.merit - down, self.merit + up
+            tops, bottoms = self._extremes(tops, [-key for key in keys]), self._extremes(bottoms, list(keys))
+        if self.is_reference.any():
+            reference = members[self.is_reference[members]]
+            better, worse = np.hstack([_every_pair(reference, bottoms), _every_pair(tops, reference)])
+        else:
+            better, worse = _every_pair(tops, bottoms[::-1])
+        return better[better != worse], worse[better != worse]
+
+    def _extremes(self, members: Ints, keys: list[Floats]) -> Ints:
+        pools = members, members[self.firm[members]], members[self.large[members]]
+        return np.unique(np.hstack([pool[np.argsort(key[pool])[: CANDIDATES // 4]] for pool in pools for key in keys]))
+
+    def gap(self, tests: Tests) -> Gap | None:
+        """The widest gap. Where a small group sets it, or it hides a clearer one, those stand in `further`."""
+        if not self.all_pairs:
+            return None
+        better, worse = self.candidates(tests)
+        clear, is_firm = self.is_clear(better, worse, tests), self.firm[better] & self.firm[worse]
+        sizes = np.round(self.merit[better] - self.merit[worse], 12)
+        shown = (clear | is_firm) & (sizes >= 0)
+        if not shown.any():
+            return None
+        pairs = self.firm_pairs if is_firm[shown].all() else self.all_pairs
+        # Picking the widest pair inflates the gap, so only its lower limit needs the correction.
+        lows, highs = self.at_least(better, worse, pairs), -self.at_least(worse, better, 1)
+
+        def chosen(pair: Literal["widest", "large", "clearest"], among: Bools, key: Floats) -> tuple[int, Gap]:
+            at = int(np.where(among, key, -np.inf).argmax())
+            high = highs[shown | is_firm].max() if pair == "widest" else highs[at]
+            found = self._gap(better[at], worse[at], lows[at], high, tests if clear[at] else None)
+            return at, replace(found, pair=pair, comparisons=tests.firm if is_firm[at] else tests.decisive)
+
+        widest, gap = chosen("widest", shown, sizes)
+        further: dict[int, Gap] = {}
+        if (large := shown & self.large[better] & self.large[worse]).any() and not large[widest]:
+            further.update([chosen("large", large, sizes)])
+        if clear.any():
+            at, clearest = chosen("clearest", clear, lows)
+            if not any(clear[other] and worse[other] == worse[at] for other in (widest, *further)):
+                further[at] = clearest
+        return replace(gap, further=list(further.values()))
+
+    def _gap(self, better: int, worse: int, low: float, high: float, passed: Tests | None) -> Gap:
+        rate, measure, groups = self.rate, self.rate.measure, self.rate.roles.groups
+        highest, lowest = (better, worse) if self.sign > 0 else (worse, better)
+        size = max(self.merit[better] - self.merit[worse], 0)
+        also_worse = []
+        if passed and measure.is_within_class and not self.is_reference[worse]:
+            rest = np.flatnonzero(self.eligible)
+            rest = rest[self.is_clear(np.full_like(rest, better), rest, passed) & (rest != worse)]
+            also_worse = [groups[other].by for other in rest[np.argsort(self.merit[rest], kind="stable")]]
+        has_expected = measure.id != "equal_opportunity"
+        return Gap(
+            id=measure.id,
+            metric=measure.metric.id,
+            label=measure.label,
+            highest=groups[highest].by,
+            lowest=groups[lowest].by,
+            difference=estimate(measure.metric, size, np.maximum(low, 0), np.minimum(high, 1)),
+            significant=passed is not None,
+            comparisons=0,
+            rates=(float(rate.values[highest]), float(rate.values[lowest])),
+            expected=(float(rate.expected[highest]), float(rate.expected[lowest])) if has_expected else None,
+            also_worse=also_worse,
+        )
+
+
+def _every_pair(first: Ints, second: Ints) -> Ints:
+    return np.array([np.repeat(first, len(second)), np.tile(second, len(first))])

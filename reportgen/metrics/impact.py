@@ -1,42 +1,47 @@
-"""Impact ratios: each group's selection rate over the highest among the groups large enough to judge."""
+"""Impact ratios: each group's selection rate over the reference group's, or else over the highest."""
 
 from typing import Any
 
 import numpy as np
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Bools, Floats
 from reportgen.metrics.catalog import IMPACT_RATIO
 from reportgen.metrics.estimates import estimate
 from reportgen.metrics.gaps import CANDIDATES
-from reportgen.metrics.proportions import corrected
+from reportgen.metrics.proportions import Shares, corrected
 from reportgen.metrics.rates import Rate
 from reportgen.results import Estimate
 
 
 def impact_ratios(rate: Rate, level: float | None) -> list[Estimate]:
-    numbers = np.full((len(rate.groups), 3), np.nan)
-    if rate.values[rate.judged].any():
-        numbers[rate.defined] = np.column_stack(_ratios(rate.among(rate.defined), level))
+    roles, numbers = rate.roles, np.full((len(rate.values), 3), np.nan)
+    # The groups that may be the standard.
+    leads = roles.judged & roles.can_lead if roles.reference is None else np.arange(len(numbers)) == roles.reference
+    if rate.values[leads].any():
+        numbers = np.column_stack(_ratios(rate.values, rate.shares, leads, roles.reference is not None, level))
+        # A group that is compared with itself alone would always pass.
+        numbers[leads & ((leads | roles.judged).sum() == 1)] = np.nan
     return [estimate(IMPACT_RATIO, *three) for three in numbers]
 
 
-def _ratios(rate: Rate, level: float | None) -> tuple[Floats, Floats, Floats]:
+def _ratios(
+    values: Floats, shares: Shares, leads: Bools, is_given: bool, level: float | None
+) -> tuple[Floats, Floats, Floats]:
     """The values, and their lower and upper limits."""
-    values, judged = rate.values, rate.judged
-    best = int(np.where(judged, values, -1).argmax())
-    # A group that is compared with itself alone would always pass.
-    ratios = np.where(judged & (judged.sum() == 1), np.nan, values / values[best])
+    best = int(np.where(leads, values, -1).argmax())
+    ratios = values / values[best]
     if level is None:
         return ratios, ratios * np.nan, ratios * np.nan
-    # Any judged group may truly be the highest: the lower limit takes the worst of them.
-    low, high = rate.shares.limits(level)
-    rivals = np.flatnonzero(judged)[np.argsort(high[judged])[-CANDIDATES:]]
+    # Any of the leads may truly be the highest: the lower limit takes the worst of them.
+    low, high = shares.limits(level)
+    rivals = np.flatnonzero(leads)[np.argsort(high[leads])[-CANDIDATES:]]
     lows = _lower_limit(values[:, None], low[:, None], values[rivals], high[rivals])
     lower = np.where(np.arange(len(values))[:, None] == rivals, 1, lows).min(axis=1)
-    low, high = rate.shares.limits(corrected(level, int(judged.sum()) - 1))
+    low, high = shares.limits(corrected(level, int(leads.sum()) - 1))
     with np.errstate(divide="ignore"):
         upper = 1 / _lower_limit(values[best], low[best], values, high)
-    return ratios, lower, np.minimum(upper, np.where(judged, 1, 1 / values[best]))
+    most = 1 / max(low[best] if is_given else values[best], 1e-12)
+    return ratios, lower, np.minimum(upper, np.where(leads, 1, most))
 
 
 def _lower_limit(top: Any, top_low: Any, bottom: Any, bottom_high: Any) -> Floats:

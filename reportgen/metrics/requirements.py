@@ -10,8 +10,10 @@ from msgspec import Struct
 from reportgen.errors import InputError, quoted, suggestion
 from reportgen.metrics import catalog
 from reportgen.metrics.catalog import Metric
+from reportgen.metrics.groups import is_large_enough
+from reportgen.metrics.proportions import corrected, normal_quantile
 from reportgen.metrics.task import Task
-from reportgen.results import POOLED, Estimate, Group, ModelResult, Requirement
+from reportgen.results import POOLED, Estimate, Group, ModelResult, Requirement, Settings
 
 _RULE = re.compile(
     r"\s*(?P<metric>[A-Za-z][\w. -]*?)\s*(?:\[(?P<label>.+?)\])?\s*(?:@(?P<group>.+?))?\s*"
@@ -40,6 +42,13 @@ class Rule(Struct, frozen=True):
     def holds(self, value: float | None) -> bool:
         # Rounding keeps 4 ÷ 5 from failing ">= 0.8" by its last bit.
         return value is not None and _OPERATORS[self.operator](round(value, 12), round(self.bound, 12))
+
+    def fails_decisively(self, estimate: Estimate, stretch: float) -> bool:
+        """Whether all of the interval fails, even when it is `stretch` times as wide."""
+        if estimate.value is None or estimate.low is None:
+            return False
+        ends = (estimate.value + stretch * (end - estimate.value) for end in (estimate.at_least, estimate.at_most))
+        return not any(map(self.holds, ends))
 
     def margin(self, estimate: Estimate) -> float:
         if estimate.value is None:
@@ -70,20 +79,26 @@ def parse_rule(text: str, task: Task) -> Rule:
     return Rule(text, metric, found["label"], found["group"], found["operator"], bound)
 
 
-def check(rule: Rule, model: ModelResult, aliases: Mapping[str, str]) -> Requirement:
+def check(
+    rule: Rule, model: ModelResult, aliases: Mapping[str, str], settings: Settings, is_guarded: bool
+) -> Requirement:
     """`aliases` leads from labels as the data spells them to their display names."""
     groups = [] if rule.group is None else _groups(rule, model)
-    judged = [group for group in groups if not group.too_small] or groups
+    large = [group for group in groups if is_large_enough(group.by, group.n, settings.min_group)]
+    small = [group for group in groups if not is_large_enough(group.by, group.n, settings.min_group)] if large else []
     owners: list[ModelResult | Group] = [model, *groups]
     if not any(_has(owner, rule.metric, bool(rule.label)) for owner in owners):
         raise InputError(f"--require {rule.text!r}: {_why_absent(rule, model)}")
     labels = _labels(rule, model, aliases)
-    values = list(_values(rule.metric, judged or [model], labels))
-    unjudged = _values(rule.metric, [group for group in groups if group.too_small], labels)
+    values = list(_values(rule.metric, large or groups or [model], labels))
+    unjudged = [entry for entry in _values(rule.metric, small, labels) if entry[2].value is not None]
+    # Among many small groups, some interval would fail by chance.
+    stretch = normal_quantile(corrected(settings.level, len(unjudged))) / normal_quantile(settings.level)
+    values += [entry for entry in unjudged if is_guarded and rule.fails_decisively(entry[2], stretch)]
     failed = sum(not rule.holds(value.value) for _, _, value in values)
     certain = all(rule.holds(value.low) and rule.holds(value.high) for _, _, value in values)
-    # A group that is too small to fail the rule can still cast doubt on it.
-    certain = certain and all(value.value is None or rule.holds(value.value) for _, _, value in unjudged)
+    # A small group whose evidence is not decisive can still cast doubt on the rule.
+    certain = certain and all(rule.holds(value.value) for _, _, value in unjudged)
     label, by, weakest = min(values, key=lambda entry: rule.margin(entry[2]))
     return Requirement(rule.text, not failed, certain, rule.metric.id, label, by, weakest, len(values), failed)
 
