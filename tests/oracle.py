@@ -56,6 +56,13 @@ def binomial_limits(good, bad, alpha=0.05):
     return proportion_confint(good, good + bad, alpha, "beta" if min(good, bad) < 10 else "wilson")
 
 
+def first_groups(groups, printed):
+    """The 20 least accurate, after those at the start of the printed list that are out of that order."""
+    by_accuracy = sorted(groups, key=lambda name: groups[name].right.mean())
+    lists = ([*printed[:own], *(name for name in by_accuracy if name not in printed[:own])][:20] for own in range(6))
+    return next((names for names in lists if names == printed), by_accuracy[:20])
+
+
 @dataclass(frozen=True, eq=False)
 class Rows:
     """One model's answers. `truth` and `said` hold positions in `labels` or, for label sets, a 0/1 column for each.

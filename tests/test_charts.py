@@ -13,7 +13,7 @@ from sklearn import metrics
 import reportgen
 from tests.cases import case
 from tests.known import KNOWN
-from tests.oracle import Rows, binomial_limits
+from tests.oracle import Rows, binomial_limits, first_groups
 from tests.pages import Chart, Mark, Page, number
 
 ORACLES = {}
@@ -227,7 +227,7 @@ def group_dots(known, chart):
     rows, name = known.rows, chart.x_label
     groups = rows.groups([column for column in rows.by if column in chart.place.heading.split()])
     if len(groups) > 20:
-        groups = dict(sorted(groups.items(), key=lambda item: item[1].right.mean())[:20])
+        groups = {title: groups[title] for title in first_groups(groups, [title for _, title in chart.y_ticks])}
     figures = {title: group.figure(name, rows.positive) for title, group in groups.items()}
     assert_dots(chart, figures, "All rows", rows.figure(name, rows.positive).value)
 

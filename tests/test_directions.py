@@ -306,7 +306,8 @@ def test_one_group_is_lower_and_another_higher(low, high):
     truth = np.tile(np.repeat([1, 0], [100, 300]), 2)
     said = np.concatenate([np.arange(400) < 40, np.arange(400) < 90]).astype(int)
     page = Page.of(reportgen.audit(truth, said, by={"site": np.repeat([low, high], 400)}))
-    words = f"is 40.0% in one group (site = {low}) and 90.0% in another (site = {high}), a gap of 50.0 points"
+    words = f"recall is 40.0%, against 90.0% where site = {high}, a gap of 50.0 points"
+    assert f"Where site = {low}, the model misses 60 of 100 cases of class 1" in findings(page)
     assert words in findings(page)
     assert f"Recall for class 1: {high} against {low}." in page.prose("groups")
     assert f"The impact ratio of {low}." in page.prose("groups")
@@ -335,13 +336,13 @@ def test_a_requirement_is_a_floor_or_a_ceiling(rule, verdict):
 def test_the_true_shares_of_two_groups_follow_the_order_of_their_selection_rates(low, high):
     truth = np.concatenate([np.arange(400) < 40, np.arange(400) < 160]).astype(int)
     text = findings(Page.of(reportgen.audit(truth, truth, by={"site": np.repeat([low, high], 400)})))
-    assert f"is 10.0% in one group (site = {low}) and 40.0% in another (site = {high})" in text
-    assert "In truth the class makes up 10.0% and 40.0% of those groups." in text
+    assert f"is 10.0% where site = {low} and 40.0% where site = {high}" in text
+    assert "class 1 makes up 10.0% and 40.0% of those groups." in text
 
 
 @pytest.mark.parametrize(
     ("name", "opening"),
-    [("binary", "A gap marked “yes” below is larger than chance"), ("label sets", "No gap is larger than chance")],
+    [("binary", "Within the same true class, the model's errors differ"), ("label sets", "No gap in errors")],
 )
 def test_some_gap_or_none_is_beyond_chance(name, opening):
     assert KNOWN[name].page.prose("groups").startswith(opening)

@@ -77,17 +77,17 @@ def test_a_gap_has_newcombes_interval_and_must_survive_correction():
     )
     assert gap.difference.low > 0
     assert "group-gap" not in findings(two_groups(165))
-    assert "70.0% in one group (g = b)" in findings(two_groups(140))["group-gap"].text
+    assert "70.0%, against 90.0% where g = a" in findings(two_groups(140))["group-gap"].text
 
 
 def test_small_and_missing_groups_stay_listed_and_are_not_judged():
-    report = two_groups(180, "1,0,tiny,29\n1,1,,5\n")
+    report = two_groups(180, "1,0,tiny,7\n1,1,tiny,22\n1,1,,5\n")
     assert [(group.by["g"], group.n, group.too_small) for group in model(report).groups[2:]] == [
         ("tiny", 29, True),
         ("(missing)", 5, True),
     ]
     assert "group-gap" not in findings(report)
-    assert "group-gap" in findings(two_groups(180, "1,0,tiny,30\n"))
+    assert not model(two_groups(180, "1,0,tiny,7\n1,1,tiny,23\n")).groups[2].too_small
 
 
 def test_numbers_are_binned_and_spellings_merged():

@@ -17,7 +17,7 @@ from scipy.stats import norm
 from tests.cases import CASES, case
 from tests.helpers import from_matrix
 from tests.known import KNOWN
-from tests.oracle import Figure, binomial_limits
+from tests.oracle import Figure, binomial_limits, first_groups
 from tests.pages import Cell, Page, number
 from tests.printed import Text, count, estimate, interval_of, sentence, share, shown, value_of
 
@@ -397,11 +397,11 @@ def partitions(rows):
 
 
 def groups_under(known, table, every=False):
-    """Of many groups, only the least accurate are shown at first."""
+    """Of many groups, the least accurate are shown at first, and those that set a gap."""
     groups = known.rows.groups([column for column in known.rows.by if column in table.place.heading.split()])
     if every or len(groups) <= MOST_SHOWN:
         return groups
-    return dict(sorted(groups.items(), key=lambda item: item[1].right.mean())[:MOST_SHOWN])
+    return {name: groups[name] for name in first_groups(groups, [row[0].text.partition(":")[0] for row in table.rows])}
 
 
 def group_cell(known, name, group):
@@ -419,10 +419,12 @@ def groups_overview(known, table):
     groups, positive = groups_under(known, table, "The results file" in table.place.caption), known.rows.positive
 
     def figures(group):
+        name = positive or max(group.labels, key=group.support)
+        base_rate = {"Base rate": Cell(share(group.support(name) / len(group.truth)), "" if positive else name)}
         if positive:
-            rates = estimates(group, ["Accuracy"]) | estimates(group, ["F1"], positive)
-            return count_cells(group.counts(positive)) | rates | selection(known, group, groups, positive)
-        return estimates(
+            rates = estimates(group, ["Recall", "False positive rate"], positive) | estimates(group, ["Accuracy"])
+            return base_rate | rates | selection(known, group, groups, positive)
+        return base_rate | estimates(
             group, ["Exact match", "Macro F1", "Micro F1"] if group.multilabel else ["Accuracy", "Macro F1"]
         )
 
@@ -432,10 +434,12 @@ def groups_overview(known, table):
     ]
 
 
-@oracle("groups", "Group", "False positive rate")
+@oracle("groups", "Group", "TP")
 def group_details_of_one_class(known, table):
     return [
-        {"Group": group_cell(known, name, group), **estimates(group, ERROR_RATES, group.positive)}
+        {"Group": group_cell(known, name, group)}
+        | count_cells(group.counts(group.positive))
+        | estimates(group, ["F1", *ERROR_RATES[1:]], group.positive)
         for name, group in groups_under(known, table).items()
     ]
 
@@ -445,6 +449,7 @@ def group_details_of_each_class(known, table):
     groups = groups_under(known, table)
     return [
         {"Group and class": Cell(f"{name}: {label}", sentence("TP {}, FP {}, FN {}, TN {}", *map(count, counts[:4])))}
+        | {"Base rate": Cell(share(group.support(label) / len(group.truth)))}
         | estimates(group, ERROR_RATES, label)
         | selection(known, group, groups, label)
         for name, group in groups.items()
@@ -454,37 +459,59 @@ def group_details_of_each_class(known, table):
 
 
 GAP_RATES = {
-    "Demographic parity": "selection rate",
     "Equal opportunity": "recall",
     "Predictive equality": "false positive rate",
+    "Demographic parity": "selection rate",
 }
 
 
-def compared_rates(known, groups):
-    """For each measure and class, the events for and against its rate in each group that has enough of them."""
-    rows, judged = known.rows, {name: group for name, group in groups.items() if is_judged(known, group)}
-    watched = [rows.positive] if rows.positive else rows.labels if len(rows.labels) <= 10 else []
-    right = {name: (group.right.sum(), (~group.right).sum()) for name, group in judged.items()}
-    rates = {(accuracy_name(rows), ""): right}
-    for measure, rate in GAP_RATES.items():
-        for label in watched:
-            sides = {name: group.counts(label).sides(rate) for name, group in judged.items()}
-            rates[measure, f"{rate} for {label}"] = {name: pair for name, pair in sides.items() if sum(pair) >= 10}
-    return rates
+def sides_of(group, measure, label):
+    """The events for and against a measure's rate."""
+    if measure in ("Accuracy", "Exact match", "Adjusted accuracy"):
+        return group.right.sum(), (~group.right).sum()
+    rate = GAP_RATES.get(measure) or measure.removeprefix("Adjusted ")
+    return tuple(np.sum([group.counts(one).sides(rate) for one in ([label] if label else group.labels)], axis=0))
+
+
+def expected_of(rows, group, measure, label):
+    """The group's rate if each of its rows fared as the rows with the same truth do overall."""
+    if not measure.startswith("Adjusted"):
+        return 0
+    if "false positive" not in measure:
+        true = [one for one in rows.labels if group.support(one)]
+        return np.average([rows.counts(one).rate("recall") for one in true], weights=list(map(group.support, true)))
+    columns = [rows.labels.index(label)] if label else slice(None)
+    alarms, chances = (part[:, columns].sum(axis=1) for part in (rows.is_said & ~rows.is_true, ~rows.is_true))
+    _, code, sizes = np.unique(rows.is_true, axis=0, return_inverse=True, return_counts=True)
+    stratum = np.where(sizes[code] >= 10, code, -1 - rows.is_true.sum(axis=1))
+    expected = 0
+    for true in group.is_true:
+        alike = stratum == stratum[(rows.is_true == true).all(axis=1)][0]
+        expected += (~true[columns]).sum() * alarms[alike].sum() / max(chances[alike].sum(), 1)
+    return expected / (~group.is_true[:, columns]).sum()
 
 
 def pairs_in(members):
     return len(members) * (len(members) - 1) // 2
 
 
-def newcombe(sides, alpha):
-    """The largest lower limit, and the largest upper limit, of the difference between any two groups."""
-    ends = [(good / (good + bad), *binomial_limits(good, bad, alpha)) for good, bad in sides.values()]
-    limits = [
-        (a - b - np.hypot(a - a_low, b_high - b), a - b + np.hypot(a_high - a, b - b_low))
-        for (a, a_low, a_high), (b, b_low, b_high) in permutations(ends, 2)
-    ]
-    return np.maximum(np.max(limits, axis=0), 0)
+def compared(known, groups, measure, label):
+    sides = {name: sides_of(group, measure, label) for name, group in groups.items() if is_judged(known, group)}
+    return {name: pair for name, pair in sides.items() if sum(pair) >= 10}
+
+
+def comparisons_made(known):
+    rows = known.rows
+    watched = [rows.positive] if rows.positive else rows.labels if len(rows.labels) <= 10 else []
+    rates = [("Accuracy", None), *((measure, label) for measure in GAP_RATES for label in watched)]
+    rates += [("Adjusted recall", None), ("Adjusted false positive rate", None)] * rows.multilabel
+    return sum(pairs_in(compared(known, rows.groups(by), *rate)) for by in partitions(rows) for rate in rates)
+
+
+def lower_limit(first, second, alpha):
+    """Newcombe's, for the first rate minus the second."""
+    (a, a_low, _), (b, _, b_high) = ((x / (x + y), *binomial_limits(x, y, alpha)) for x, y in (first, second))
+    return a - b - np.hypot(a - a_low, b_high - b)
 
 
 def beyond_chance(is_real, holds_zero):
@@ -493,33 +520,44 @@ def beyond_chance(is_real, holds_zero):
 
 @oracle("groups", "Measure")
 def gaps(known, table):
-    rows = known.rows
-    tests = sum(pairs_in(sides) for by in partitions(rows) for sides in compared_rates(known, rows.groups(by)).values())
-    found = {}
-    for key, sides in compared_rates(known, groups_under(known, table, every=True)).items():
+    """Each row names its rate and its pair. That pair must be the widest, unless the row says which it is."""
+    rows, groups, tests, records = known.rows, groups_under(known, table, every=True), comparisons_made(known), []
+    for printed in table.records:
+        (measure, _, pair), remarks = printed["Measure"].text.partition(", "), printed["Measure"].detail
+        label = remarks.split("; ")[0].partition(" for ")[2] or None
+        sides = compared(known, groups, measure, label)
         values = {name: good / (good + bad) for name, (good, bad) in sides.items()}
-        limits = newcombe(sides, 0.05 / pairs_in(sides))[0], newcombe(sides, 0.05)[1]
-        found[key] = newcombe(sides, 0.05 / tests)[0] > 0, np.ptp(list(values.values())), limits, values
-    for subject in [subject for measure, subject in found if measure == "Equal opportunity"]:
-        alarms = subject.replace("recall", "false positive rate")
-        both = {subject: found["Equal opportunity", subject], alarms: found["Predictive equality", alarms]}
-        wider, (real, _, limits, _) = max(both, key=lambda name: both[name][1]), zip(*both.values(), strict=True)
-        name = "the larger of the two above" if rows.positive else wider
-        found["Equalised odds", name] = any(real), both[wider][1], tuple(np.max(limits, axis=0)), both[wider][3]
-    records = []
-    for measure in dict.fromkeys(measure for measure, _ in found):
-        key = max((key for key in found if key[0] == measure), key=lambda key: found[key][:2])
-        is_real, gap, limits, values = found[key]
-        highest, lowest = max(values, key=values.get), min(values, key=values.get)
+        expected = {name: expected_of(rows, groups[name], measure, label) for name in sides}
+        net = {name: values[name] - expected[name] for name in sides}
+        high, low = (printed[end].detail.partition(";")[0] for end in ("Highest", "Lowest"))
+        is_widest = not pair
+        assert not is_widest or net[high] - net[low] == pytest.approx(np.ptp(list(net.values())))
+
+        def at_least(a, b, alpha, sides=sides, expected=expected):
+            return lower_limit(sides[a], sides[b], alpha) - expected[a] + expected[b]
+
+        pairs = permutations(sides, 2) if is_widest else [(high, low)]
+        limits = max(at_least(high, low, 0.05 / pairs_in(sides)), 0), max(-at_least(b, a, 0.05) for a, b in pairs)
+        answer = beyond_chance(at_least(high, low, 0.05 / tests) > 0, limits[0] == 0)
+        if rows.multilabel and not label and "Adjusted" in measure:
+            # The labels of one row are not independent, so this oracle has no interval for them all together.
+            limits, answer = None, printed["Beyond chance"]
+        is_adjusted = round(expected[high], 3) != round(expected[low], 3)
+        figures = [round(values[end] + 1e-9, 3) - round(expected[end], 3) for end in (high, low)]
+        gap = figures[0] - figures[1]
         records.append(
             {
-                "Measure": Cell(*key),
-                "Highest": Cell(share(values[highest]), highest),
-                "Lowest": Cell(share(values[lowest]), lowest),
+                "Measure": printed["Measure"],
+                **{
+                    end: Cell(share(values[name]), f"{name}; expected {expected[name]:.1%}" if is_adjusted else name)
+                    for end, name in (("Highest", high), ("Lowest", low))
+                },
                 "Gap": Cell(shown(gap, " points"), interval_of(Figure(gap, True, limits), " points")),
-                "Beyond chance": beyond_chance(is_real, limits[0] == 0),
+                "Beyond chance": answer,
             }
         )
+    of_classes = GAP_RATES if rows.positive or len(rows.labels) <= 10 else ()
+    assert {record["Measure"].text for record in records} >= {accuracy_name(rows), *of_classes}
     return records
 
 

@@ -73,6 +73,6 @@ def test_the_report_is_written_and_the_status_gates(cli, arguments, status):
 
 
 def test_a_group_that_is_too_small_casts_doubt_and_no_group_passes_against_itself():
-    text = "y_true,y_pred,sex,n\n1,1,m,500\n0,0,m,500\n1,0,f,10\n0,0,f,10\n"
+    text = "y_true,y_pred,sex,n\n1,1,m,500\n0,0,m,500\n1,0,f,3\n0,0,f,17\n"
     rules = audit_text(text, by="sex", require=["accuracy@*>=0.9", "impact_ratio@sex>=0.8"]).results.requirements
     assert [(rule.met, rule.certain) for rule in rules] == [(True, False), (False, False)]

@@ -56,6 +56,7 @@ def gap_table(d: Diagnosis, say: Sentences, gaps: list[Gap]) -> Table:
 def _row(say: Sentences, own: Contrast, odds: list[tuple[str, str | None]], has_clear_gap: bool) -> list[Cell]:
     gap = own.gap
     name = say.adjusted(own.size) if gap.id in ADJUSTED else GAP_NAMES[gap.id] or capital(own.size.metric.name)
+    name = name if gap.pair == "widest" else say.other_pair(name, gap.pair)
     is_odds = gap.pair == "widest" and gap.id not in ADJUSTED and (gap.metric, gap.label) in odds
     answer = beyond_chance(say, gap.significant, gap.difference)
     if gap.significant and own.is_explained and gap.id not in ADJUSTED:
@@ -67,7 +68,7 @@ def _row(say: Sentences, own: Contrast, odds: list[tuple[str, str | None]], has_
 
     ends = (own.better, own.worse) if own.better.by == gap.highest else (own.worse, own.better)
     subject = [say.named(own.size)] if gap.label else []
-    remarks = [*subject, *[say.equalised_odds()] * is_odds, *[say.which_pair(gap.pair)] * (gap.pair != "widest")]
+    remarks = [*subject, *[say.equalised_odds()] * is_odds]
     return [Cell(name, "; ".join(remarks)), *map(end, ends), Cell(*difference(own.size, sign=False)), answer]
 
 

@@ -175,7 +175,7 @@ def weakest(d: Diagnosis) -> Contrast | None:
         if len(gap.highest) == 1 or not clear
     ]
     widest = max([*(own.gap for own in clear), *unproven], key=lambda gap: gap.difference.or_zero, default=None)
-    return widest and contrast(d, widest)
+    return None if widest is None else contrast(d, widest)
 
 
 def _is_main(d: Diagnosis, gap: Gap) -> bool:
