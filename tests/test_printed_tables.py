@@ -481,13 +481,14 @@ def expected_of(rows, group, measure, label):
         true = [one for one in rows.labels if group.support(one)]
         return np.average([rows.counts(one).rate("recall") for one in true], weights=list(map(group.support, true)))
     columns = [rows.labels.index(label)] if label else slice(None)
-    alarms, chances = (part[:, columns].sum(axis=1) for part in (rows.is_said & ~rows.is_true, ~rows.is_true))
+    rates = np.array([rows.counts(one).rate("false positive rate") for one in rows.labels])
+    alarms, chances = (part[:, columns].sum(axis=1) for part in (rows.is_said & ~rows.is_true, ~rows.is_true * rates))
     _, code, sizes = np.unique(rows.is_true, axis=0, return_inverse=True, return_counts=True)
     stratum = np.where(sizes[code] >= 10, code, -1 - rows.is_true.sum(axis=1))
     expected = 0
     for true in group.is_true:
         alike = stratum == stratum[(rows.is_true == true).all(axis=1)][0]
-        expected += (~true[columns]).sum() * alarms[alike].sum() / max(chances[alike].sum(), 1)
+        expected += (~true * rates)[columns].sum() * alarms[alike].sum() / max(chances[alike].sum(), 1e-9)
     return expected / (~group.is_true[:, columns]).sum()
 
 

@@ -31,7 +31,10 @@ class ClassMix:
         recall = share(whole.counts[HIT], whole.counts[HIT] + whole.counts[MISS])
         self.right = mean(whole.right * every_row, every_row)
         self.hits = add_up(code, recall[member], len(codes))
-        self.alarms = mean(whole.per_row[FALSE_ALARM], every_row)
+        # Sets of one size differ in which labels they lack, and some labels are added more readily than others.
+        alarm_rate = share(whole.counts[FALSE_ALARM], whole.total - whole.counts[HIT] - whole.counts[MISS])
+        exposure = np.maximum(alarm_rate.sum() - add_up(code, alarm_rate[member], len(codes)), 0)
+        self.alarms = exposure * mean(whole.per_row[FALSE_ALARM], exposure[truth])
         self.lacks, self.own_alarms = np.ones((2, len(watched), len(codes)))
         for place, label in enumerate(watched):
             self.lacks[place, code[member == label]] = 0
