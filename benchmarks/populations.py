@@ -11,6 +11,7 @@ from reportgen.arrays import Floats, Ints, expand_runs
 from reportgen.predictions import Grouping, LabelSets, Model, Predictions, Scores
 
 CHANCE = 0.0
+VERIFIED_WEIGHT = 20
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,11 @@ class Population:
     """`imbalance` is the largest class's share over the smallest's. `errors` says where errors fall:
 
     spread: evenly, on any other class; neighbour: on the next class; rare: mostly in small classes, on large ones.
+
+    `weights` are random, by class, or verified: the positive predictions are all checked, and a share of the others.
+    `cluster_spread` is the deviation of the clusters' log sizes, and `cluster_trend` makes the large ones harder.
+    The scores state the true odds times `odds`, and their calibration slope is `slope`. A second model's
+    noise has the correlation `likeness` with the first's.
     """
 
     rows: int
@@ -35,6 +41,11 @@ class Population:
     cluster_size: int = 0
     cluster_correlation: float = 0
     seed: int = 0
+    cluster_spread: float = 0
+    cluster_trend: float = 0
+    odds: float = 1
+    slope: float = 1
+    likeness: float = 0.8
 
     def __str__(self) -> str:
         shown = [
@@ -61,21 +72,29 @@ class Population:
         size = min(1_000_000, 30_000_000 // self.classes) if self.scores or self.multilabel else 1_000_000
         cluster = None
         if self.cluster_size:
-            cluster = np.repeat(np.arange(size), 1 + random.poisson(self.cluster_size - 1, size))[:size]
+            sizes = 1 + random.poisson(self.cluster_size - 1, size)
+            if spread := self.cluster_spread:
+                sizes = np.ceil(self.cluster_size * random.lognormal(-(spread**2) / 2, spread, size)).astype(np.intp)
+            sizes = sizes[: np.searchsorted(np.cumsum(sizes), size) + 1]
+            cluster = np.repeat(np.arange(len(sizes)), sizes)[:size]
 
-        def uniform() -> Floats:
-            """Uniform draws that are alike within a cluster."""
+        def uniform(trend: float = 0) -> Floats:
+            """Uniform draws that are alike within a cluster, and with a `trend` lower in the large ones."""
             if cluster is None:
                 return random.random(size)
             shared = np.sqrt(self.cluster_correlation) * random.normal(size=size)[cluster]
-            return ndtr(shared + np.sqrt(1 - self.cluster_correlation) * random.normal(size=size))
+            draws = shared + np.sqrt(1 - self.cluster_correlation) * random.normal(size=size)
+            if trend:
+                draws -= trend * np.log(sizes)[cluster]
+                draws = (draws - draws.mean()) / draws.std()
+            return ndtr(draws)
 
         group = (uniform() * max(self.groups, 1)).astype(np.intp)
         build = self._label_sets if self.multilabel else self._scored if self.scores else self._labels
         everyone = replace(build(random, uniform, group), cluster=cluster)
         if self.groups:
             everyone = replace(everyone, groups={"group": Grouping(list(map(str, range(self.groups))), group)})
-        if self.weights:
+        if self.weights in ("random", "by class"):
             weight = random.lognormal(0, 0.8, size)
             if self.weights == "by class":
                 weight = np.sqrt(self.shares[0] / self.shares)[everyone.truth] * 1.0
@@ -90,7 +109,7 @@ class Population:
         return Predictions(list(map(str, range(self.classes))), truth, models, positive, sets)
 
     def _labels(self, random, uniform, group) -> Predictions:
-        truth, hardness = self._truth(uniform()), uniform()
+        truth, hardness = self._truth(uniform()), uniform(self.cluster_trend)
         size, shares = len(truth), self.shares
 
         def model(name: str, accuracy: float, hardness: Floats) -> Model:
@@ -116,27 +135,28 @@ class Population:
     def _scored(self, random, uniform, group) -> Predictions:
         """Normal scores whose AUC against each other class is `accuracy`, stated as calibrated probabilities."""
         truth = self._truth(uniform())
-        own_noise, size = ndtri(uniform()), len(truth)
+        own_noise, size = ndtri(uniform(self.cluster_trend)), len(truth)
 
         def model(name: str, auc: float, own_noise: Floats) -> Model:
             distance = np.sqrt(2) * ndtri(max(auc, 0.51))
             if self.classes == 2:
                 evidence = distance * (own_noise * (2 * truth - 1) + distance * (truth - 0.5))
-                score = expit(evidence + np.log(self.shares[1] / self.shares[0]))
+                score = expit((evidence + np.log(self.shares[1] / self.shares[0])) / self.slope + np.log(self.odds))
                 return Model(name, (score >= 0.5).astype(np.intp), Scores("positive", score[None], (1,)))
             evidence = random.normal(size=(self.classes, size))
             evidence[truth, np.arange(size)] = own_noise + distance
-            scores = softmax(distance * evidence + np.log(self.shares)[:, None], axis=0)
+            scores = softmax((distance * evidence + np.log(self.shares)[:, None]) / self.slope, axis=0)
             return Model(name, scores.argmax(axis=0), Scores("classes", scores, tuple(range(self.classes))))
 
         models = [model("first", self.accuracy, own_noise)]
         if self.second_model is not None:
-            models.append(model("second", self.accuracy + self.second_model, 0.8 * own_noise + 0.6 * ndtri(uniform())))
+            alike = self.likeness * own_noise + np.sqrt(1 - self.likeness**2) * ndtri(uniform())
+            models.append(model("second", self.accuracy + self.second_model, alike))
         return self._predictions(truth, models)
 
     def _label_sets(self, random, uniform, group) -> Predictions:
         """Up to 62 labels. A hard row has more errors on all of them."""
-        hardness, truth, predicted = 2 * uniform(), 0, 0
+        hardness, truth, predicted = 2 * uniform(-self.cluster_trend), 0, 0
         for label, share in enumerate(self.shares):
             present = random.random(len(hardness)) < share
             wrong = random.random(len(hardness)) < hardness * (1 - self.accuracy) * np.where(present, 1, share)
@@ -156,6 +176,10 @@ class Population:
 
     def draw(self, random: np.random.Generator) -> Predictions:
         everyone = self.everyone
+        if self.weights == "verified":
+            people = everyone.take(random.integers(len(everyone.truth), size=self.rows))
+            weight = np.where(people.models[0].predicted == 0, VERIFIED_WEIGHT, 1.0)
+            return replace(people, weight=weight, weight_squares=weight**2).take(random.random(self.rows) < 1 / weight)
         if not self.cluster_size:
             return everyone.take(random.integers(len(everyone.truth), size=self.rows))
         starts = self._cluster_starts

@@ -10,7 +10,7 @@ from reportgen.metrics import catalog
 from reportgen.metrics.catalog import Metric
 from reportgen.metrics.estimates import as_counts, estimate, from_shares, from_spread
 from reportgen.metrics.jackknife import Influence, Jackknife, mean_influence
-from reportgen.metrics.proportions import ClassMoments, Shares, unit_shares
+from reportgen.metrics.proportions import ClassMoments, Shares, unit_drift, unit_shares, with_drift
 from reportgen.metrics.sample import FALSE_ALARM, HIT, MISS, Sample
 from reportgen.predictions import NO_PREDICTION
 from reportgen.results import Cell, ClassResult, Estimate
@@ -35,6 +35,11 @@ class CountMetrics:
     def accuracy_shares(self) -> Shares:
         return self._row_shares(self.sample.right)
 
+    @cached_property
+    def _accuracy_drift(self) -> float:
+        units, right = self.sample.units, self.sample.right
+        return unit_drift(units, units.totals(right), units.totals(~right))
+
     def _row_shares(self, good: Bools) -> Shares:
         # Weights often follow the class, and the next error may fall in the heaviest.
         units, heaviest = self.sample.units, self.sample.sizes.row[0].max()
@@ -47,7 +52,7 @@ class CountMetrics:
         values = np.array([self.sample.scope.evaluate(metric.symbol) for metric in metrics])
         low = high = np.full_like(values, np.nan)
         if self.level is not None:
-            low, high = self.moments.shares(metrics).limits(self.level)
+            low, high = with_drift(*self.moments.shares(metrics).limits(self.level), self.moments.drifts(metrics))
         return np.array([values, low, high]).T
 
     def classes(self, metrics: list[Metric], listed: Sequence[int]) -> dict[str, ClassResult]:
@@ -88,25 +93,26 @@ class CountMetrics:
             return estimate(metric, value)
         match metric.interval:
             case "right rows":
-                shares = self.accuracy_shares
+                shares, drift = self.accuracy_shares, self._accuracy_drift
             case "wrong rows":
-                shares = self._row_shares(~sample.right)
+                shares, drift = self._row_shares(~sample.right), -self._accuracy_drift
             case "wrong decisions":
                 wrong = np.where(sample.is_blank, sample.classes, sample.per_row[FALSE_ALARM] + sample.per_row[MISS])
-                shares = unit_shares(units, units.totals(wrong), units.totals(sample.classes - wrong))
+                sides = units.totals(wrong), units.totals(sample.classes - wrong)
+                shares, drift = unit_shares(units, *sides), unit_drift(units, *sides)
             case "pooled share":
-                shares = self._pooled_shares(metric)
+                shares, drift = self._pooled_shares(metric)
             case _:
                 return from_spread(metric, self.influence(metric).spread(units), self.level)
-        return from_shares(metric, value, shares, self.level)
+        return from_shares(metric, value, shares, self.level, drift)
 
-    def _pooled_shares(self, metric: Metric) -> Shares:
+    def _pooled_shares(self, metric: Metric) -> tuple[Shares, float]:
         """Where each miss is another class's false alarm, a pooled share is accuracy under another name."""
         assert metric.base is not None
         all_answered = NO_PREDICTION not in self.sample.predicted
         if self.sample.task.exclusive and (all_answered or metric.base is catalog.RECALL):
-            return self.accuracy_shares
-        return self.pooled_moments.shares([metric.base])
+            return self.accuracy_shares, self._accuracy_drift
+        return self.pooled_moments.shares([metric.base]), self.pooled_moments.drifts([metric.base]).item()
 
     def influence(self, metric: Metric) -> Influence:
         if metric.interval == "right rows":

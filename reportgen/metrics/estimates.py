@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.metrics.catalog import Metric
 from reportgen.metrics.jackknife import Spread
-from reportgen.metrics.proportions import Shares
+from reportgen.metrics.proportions import Shares, with_drift
 from reportgen.results import Estimate
 
 
@@ -28,10 +28,10 @@ def from_spread(metric: Metric, spread: Spread, level: float | None) -> Estimate
     return estimate(metric, spread.value, *spread.limits(level, metric.range))
 
 
-def from_shares(metric: Metric, value: Any, shares: Shares, level: float | None) -> Estimate:
+def from_shares(metric: Metric, value: Any, shares: Shares, level: float | None, drift: Any = 0.0) -> Estimate:
     if level is None:
         return estimate(metric, value)
-    return estimate(metric, value, *(limit.item() for limit in shares.limits(level)))
+    return estimate(metric, value, *(limit.item() for limit in with_drift(*shares.limits(level), drift)))
 
 
 def as_counts(values: Any, whole: bool) -> list[Any]:

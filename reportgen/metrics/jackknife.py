@@ -19,6 +19,7 @@ from reportgen.arrays import Floats, add_up
 from reportgen.metrics.expression import Expression, Mean, Scope, subtract
 from reportgen.metrics.proportions import small_sample_factor
 from reportgen.metrics.sample import FALSE_ALARM, HIT, MISS, OUTCOMES, Entries, Sample, Units
+from reportgen.metrics.unseen import class_error_weights, drift_factors
 
 # The share of one unseen unit that each limit allows for.
 UNSEEN = 0.75
@@ -82,7 +83,9 @@ class Influence(Struct, frozen=True):
     def spread(self, units: Units) -> Spread:
         centred = self.effects - np.sum(units.repeat * self.effects) / units.total * units.size
         variance = np.sum(units.repeat * centred**2) + self.doubt**2
-        return Spread(self.value, variance, self.fall, self.rise, self.correction, units.effective_count)
+        factors = drift_factors(units)
+        correction = self.correction + (0.0 if factors is None else factors @ centred)
+        return Spread(self.value, variance, self.fall, self.rise, correction, units.effective_count)
 
 
 def mean_influence(units: Units, per_row: Any, lowest: float = 0.0, highest: float = 1.0) -> Influence:
@@ -156,6 +159,8 @@ class Jackknife:
             size[2 * len(label) :] = own[partner]
             kinds = np.append(kinds, np.repeat([FALSE_ALARM, MISS], len(label)))
             labels, change = np.append(labels, np.tile(partner, 2)), np.append(change, change[len(label) :])
+        alarm, miss = class_error_weights(sample)[:, label]
+        size[len(label) :] = np.maximum(size[len(label) :], np.concatenate([miss, alarm]))
         return Shifted(self.base, Entries(change, labels, np.eye(3)[:, kinds] * size[change]), size)
 
     @cached_property

@@ -12,6 +12,7 @@ from reportgen.arrays import Floats, add_up
 from reportgen.metrics.catalog import Metric
 from reportgen.metrics.expression import Operation, Scope
 from reportgen.metrics.sample import OUTCOMES, Entries, Sample, Sizes, Units
+from reportgen.metrics.unseen import class_error_weights, drift_factors
 
 # Wilson's interval covers too little when either side has fewer events than this.
 EXACT_BELOW = 10
@@ -105,6 +106,21 @@ def unit_shares(units: Units, good: Floats, bad: Floats, heaviest_row: float = 0
     return _shares(good_side, bad_side, total(good * bad))
 
 
+def _drift(good: Any, bad: Any, drifting_good: Any, drifting_bad: Any) -> Any:
+    """A share's drift, from its two sides and their sums over the units times `drift_factors`."""
+    return (bad * drifting_good - good * drifting_bad) / np.maximum(good + bad, 1e-100) ** 2
+
+
+def unit_drift(units: Units, good: Floats, bad: Floats) -> float:
+    factors = drift_factors(units)
+    return 0.0 if factors is None else float(_drift(good.sum(), bad.sum(), factors @ good, factors @ bad))
+
+
+def with_drift(low: Any, high: Any, drift: Any) -> tuple[Any, Any]:
+    """Only the limit that a share drifts towards is moved."""
+    return np.maximum(low + np.minimum(drift, 0), 0), np.minimum(high + np.maximum(drift, 0), 1)
+
+
 @cache
 def _coefficients(metric: Metric) -> Floats:
     """What one TP, FP, FN, TN and unanswered row each add to the good and to the bad side of a ratio."""
@@ -136,18 +152,31 @@ def _products(units: Units, entries: Entries, classes: int, blank: Floats | None
     return np.where(products < 1e-13 * sums[:, 4:5, 4:5], 0, products)
 
 
+def _drifting(units: Units, entries: Entries, classes: int, blank: Floats | None = None) -> Floats:
+    """The five counts of each class, with each unit's part times its drift factor."""
+    parts = np.zeros((6, classes))
+    if (factors := drift_factors(units)) is not None:
+        own = [*entries.counts] if entries.blank is None else [*entries.counts, entries.blank]
+        parts[: len(own)] = [add_up(entries.label, factors[entries.unit] * part, classes) for part in own]
+        parts[4], parts[5] = factors @ units.size, 0 if blank is None else factors @ blank
+    return _FROM_PARTS @ parts
+
+
 class ClassMoments(Struct, frozen=True):
     """All that the interval of any share of a class's counts needs."""
 
     products: Floats
     counts: Floats
     sizes: Sizes
+    drifting: Floats
+    # What one more false alarm, and one more miss, may weigh.
+    error_weights: Floats
 
     @classmethod
     def of(cls, sample: Sample) -> "ClassMoments":
         counts = np.vstack([sample.counts, sample.true_negatives, sample.unanswered])
-        blank = sample.units.totals(sample.is_blank)
-        return cls(_products(sample.units, sample.entries, sample.classes, blank), counts, sample.sizes)
+        parts = sample.units, sample.entries, sample.classes, sample.units.totals(sample.is_blank)
+        return cls(_products(*parts), counts, sample.sizes, _drifting(*parts), class_error_weights(sample))
 
     @classmethod
     def pooled(cls, sample: Sample) -> "ClassMoments":
@@ -157,7 +186,12 @@ class ClassMoments(Struct, frozen=True):
         totals = np.append(sample.counts.sum(axis=1), [0, 0])[:, None]
         units = sample.units
         sizes = Sizes(np.full((2, 1), units.typical_size), np.full((2, 1), units.row_weight))
-        return cls(_products(units, Entries(unit, np.zeros_like(unit), counts), 1), totals, sizes)
+        parts = units, Entries(unit, np.zeros_like(unit), counts), 1
+        return cls(_products(*parts), totals, sizes, _drifting(*parts), np.zeros((2, 1)))
+
+    def drifts(self, metrics: list[Metric]) -> Floats:
+        good, bad = np.stack([_coefficients(metric) for metric in metrics], axis=1)
+        return _drift(good @ self.counts, bad @ self.counts, good @ self.drifting, bad @ self.drifting)
 
     def shares(self, metrics: list[Metric]) -> Shares:
         """One row for each metric and one column for each class."""
@@ -175,7 +209,7 @@ class ClassMoments(Struct, frozen=True):
                 coefficients @ self.counts,
                 product(coefficients, coefficients),
                 unit.max(axis=1),
-                row.max(axis=1),
+                np.maximum(row.max(axis=1), (coefficients[:, 1:3, None] * self.error_weights).max(axis=1)),
                 lightest,
             )
 

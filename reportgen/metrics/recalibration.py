@@ -11,10 +11,17 @@ import scipy
 
 from reportgen.arrays import BLOCK, Bools, Floats, add_up
 from reportgen.metrics.calibration import Calibration, Claims
-from reportgen.metrics.catalog import CALIBRATION_INTERCEPT, CALIBRATION_SLOPE, OBSERVED_EXPECTED, Metric
+from reportgen.metrics.catalog import (
+    CALIBRATION_INTERCEPT,
+    CALIBRATION_METRICS,
+    CALIBRATION_SLOPE,
+    OBSERVED_EXPECTED,
+    Metric,
+)
 from reportgen.metrics.estimates import estimate
-from reportgen.metrics.proportions import binomial_limits, normal_quantile, small_sample_factor
+from reportgen.metrics.proportions import binomial_limits, normal_quantile, small_sample_factor, with_drift
 from reportgen.metrics.sample import Units
+from reportgen.metrics.unseen import drift_factors
 from reportgen.results import Estimate, Recalibration
 
 # Beyond these log odds a probability is 0 or 1 but for rounding. It has no place on the line.
@@ -48,6 +55,36 @@ class Points(NamedTuple):
         return bool(len(yes) and len(no) and yes.min() < no.max() - 1e-9 and no.min() < yes.max() - 1e-9)
 
 
+class Noise(NamedTuple):
+    """Of the two sums of residuals that the line sets to 0: estimates of their covariance, their drift towards a
+    larger cluster, and the number of units behind both, which is infinite for plain rows."""
+
+    covariances: list[Floats]
+    drift: Floats
+    units: float
+
+    def variance(self, gradient: Floats, level: float) -> float:
+        largest = max(gradient @ covariance @ gradient for covariance in self.covariances)
+        return float(max(largest, 0) * small_sample_factor(self.units - 1, level))
+
+    def wald(self, metric: Metric, value: float, gradient: Floats, level: float | None) -> Estimate:
+        """`gradient` leads from the two sums to the value."""
+        if level is None:
+            return estimate(metric, value)
+        margin, drift = normal_quantile(level) * np.sqrt(self.variance(gradient, level)), gradient @ self.drift
+        return estimate(metric, value, value - margin + min(drift, 0), value + margin + max(drift, 0))
+
+    def p_value(self, gain: float, inverse: Floats) -> float:
+        """The likelihood-ratio test of a `gain` in deviance, with Rao and Scott's correction for the design."""
+        effects = max((inverse @ covariance for covariance in self.covariances), key=np.trace)
+        total = float(np.trace(effects))
+        freedom = total**2 / float(np.trace(effects @ effects))
+        if np.isinf(self.units):
+            # Two degrees of freedom even where no slope was fitted, since that is so in the most extreme samples.
+            return float(np.exp(-gain * freedom / total / 2))
+        return float(scipy.special.fdtrc(freedom, freedom * max(self.units - 2, 0.5), gain / total))
+
+
 def recalibrate(
     claims: Callable[[], Iterable[Claims]], count: int, binned: Calibration, level: float | None, units: float
 ) -> tuple[dict[str, Estimate], Recalibration | None]:
@@ -55,43 +92,34 @@ def recalibrate(
     every = _points(claims(), merged=count > BLOCK)
     is_sure = np.abs(every.log_odds) > SUREST - 1e-6
     points = Points._make(column[~is_sure] for column in every)
-    design, shifted = points.design, np.zeros(2)
-    metrics = {metric.id: estimate(metric, np.nan) for metric in (CALIBRATION_SLOPE, CALIBRATION_INTERCEPT)}
+    metrics = {metric.id: estimate(metric, np.nan) for metric in CALIBRATION_METRICS}
     if points.happened.all() or not points.happened.any():
-        metrics[OBSERVED_EXPECTED.id] = _observed_expected(binned, 0.0, level)
+        metrics[OBSERVED_EXPECTED.id] = _observed_expected(binned, 0.0, 0.0, level)
         return metrics, _of_one_outcome(points, binned, level)
 
-    shifted[:1] = _fit(points, design[:1], np.zeros(1))
-    has_slope = points.outcomes_overlap
-    change = _fit(points, design, shifted) if has_slope else shifted
+    design, has_slope = points.design, points.outcomes_overlap
+    [intercept] = _fit(points, design[:1], np.zeros(1))
+    change = _fit(points, design, np.array([intercept, 0])) if has_slope else np.array([intercept, 0])
     fitted = points.log_odds + change @ design
     information = _moments(design, points.weight * _slope_of_expit(fitted))
-    noises = _noises(points, fitted)
+    inverse: Floats = np.linalg.pinv(information) if has_slope else np.diag([1 / information[0, 0], 0])
+    noise = _noise_of_claims(points, fitted, units)
     if binned.units:
-        noises.append(_noise_of_units(claims(), change, binned.units))
-    # Only weights and clusters make the variances uncertain.
-    is_plain = len(noises) == 1
-    widening = 1.0 if is_plain or level is None else float(small_sample_factor(units - 1, level))
+        noise = _with_units(noise, claims(), change, binned.units)
 
-    def wald(metric: Metric, value: float, variance: float) -> Estimate:
-        margin = np.nan if level is None else normal_quantile(level) * np.sqrt(variance * widening)
-        return estimate(metric, value, value - margin, value + margin)
-
-    of_total = max(noise[0, 0] for noise in noises)
-    steepness = np.sum(points.weight * _slope_of_expit(points.log_odds + shifted[0]))
-    metrics[CALIBRATION_INTERCEPT.id] = wald(CALIBRATION_INTERCEPT, shifted[0], of_total / steepness**2)
+    total = np.array([1.0, 0.0])
+    steepness = np.sum(points.weight * _slope_of_expit(points.log_odds + intercept))
+    metrics[CALIBRATION_INTERCEPT.id] = noise.wald(CALIBRATION_INTERCEPT, intercept, total / steepness, level)
+    if has_slope:
+        metrics[CALIBRATION_SLOPE.id] = noise.wald(CALIBRATION_SLOPE, 1 + change[1], inverse[1], level)
     # The observed total also varies with the claims of 0 or 1 that failed, and by at least one row.
     failed = every.squares[is_sure & (every.happened != (every.log_odds > 0))].sum()
-    of_observed = max(of_total + failed, (every.squares.sum() / every.weight.sum()) ** 2)
-    metrics[OBSERVED_EXPECTED.id] = _observed_expected(binned, of_observed * widening, level)
-    inverse = np.linalg.pinv(information) if has_slope else np.diag([1 / information[0, 0], 0])
-    if has_slope:
-        variance = max(inverse[1] @ noise @ inverse[1] for noise in noises)
-        metrics[CALIBRATION_SLOPE.id] = wald(CALIBRATION_SLOPE, 1 + change[1], variance)
+    variance = (
+        max(noise.variance(total, level) + failed, (every.squares.sum() / every.weight.sum()) ** 2) if level else 0
+    )
+    metrics[OBSERVED_EXPECTED.id] = _observed_expected(binned, variance, noise.drift[0], level)
     gain = max(points.deviance(points.log_odds) - points.deviance(fitted), 0)
-    effects = max((inverse @ noise for noise in noises), key=np.trace)
-    p = None if level is None else _p_value(gain, effects, np.inf if is_plain else units)
-    return metrics, Recalibration(p, _examples(points, fitted))
+    return metrics, Recalibration(noise.p_value(gain, inverse) if level else None, _examples(points, fitted))
 
 
 def _log_odds(stated: Floats) -> Floats:
@@ -152,11 +180,11 @@ def _residuals(happened: Bools, log_odds: Floats) -> Floats:
     return sign * scipy.special.expit(-sign * log_odds)
 
 
-def _noises(points: Points, fitted: Floats) -> list[Floats]:
-    """Estimates of the covariance of the summed residuals, for independent claims. The largest is used."""
+def _noise_of_claims(points: Points, fitted: Floats, units: float) -> Noise:
+    """As if the claims were independent."""
     design, implied = points.design, points.weight * _slope_of_expit(fitted)
     if np.array_equal(points.weight, points.squares):
-        return [_moments(design, implied)]
+        return Noise([_moments(design, implied)], np.zeros(2), np.inf)
     # Weights may follow the outcome, the score or both. Where one outcome is scarce among similar scores,
     # its next row may weigh what the other rows there do.
     band = (points.log_odds + SUREST).astype(np.intp)
@@ -167,13 +195,13 @@ def _noises(points: Points, fitted: Floats) -> list[Floats]:
     usual = (squares.sum(axis=1) / weight.sum(axis=1))[:, None]
     if_not, if_so = ((weight + usual) / (weight / squares * weight + 1))[band].T
     chance = scipy.special.expit(fitted)
-    return [
-        _moments(design, implied * (if_so * (1 - chance) + if_not * chance)),
-        _moments(design, points.squares * _residuals(points.happened, fitted) ** 2),
-    ]
+    expected = implied * (if_so * (1 - chance) + if_not * chance)
+    seen = points.squares * _residuals(points.happened, fitted) ** 2
+    return Noise([_moments(design, expected), _moments(design, seen)], np.zeros(2), units)
 
 
-def _noise_of_units(claims: Iterable[Claims], change: Floats, units: Units) -> Floats:
+def _with_units(noise: Noise, claims: Iterable[Claims], change: Floats, units: Units) -> Noise:
+    """Adds the sandwich estimate, for claims that share a row or a cluster."""
     sums = np.zeros((2, len(units.share)))
     for _, stated, happened in claims:
         log_odds = np.clip(_log_odds(stated), -SUREST, SUREST)
@@ -181,16 +209,9 @@ def _noise_of_units(claims: Iterable[Claims], change: Floats, units: Units) -> F
         residuals *= np.abs(log_odds) < SUREST
         sums[0] += residuals
         sums[1] += residuals * log_odds
-    return _moments(np.array([units.totals(row) for row in sums]), units.repeat)
-
-
-def _p_value(gain: float, effects: Floats, units: float) -> float:
-    """The likelihood-ratio test, with Rao and Scott's correction for the design `effects` of weights and clusters."""
-    total, squares = float(np.trace(effects)), float(np.trace(effects @ effects))
-    freedom = total**2 / squares
-    if np.isinf(units):
-        return float(np.exp(-gain * freedom / total / 2))
-    return float(scipy.special.fdtrc(freedom, freedom * max(units - 2, 0.5), gain / total))
+    of_units, factors = np.array([units.totals(row) for row in sums]), drift_factors(units)
+    drift = noise.drift if factors is None else of_units @ factors
+    return Noise([*noise.covariances, _moments(of_units, units.repeat)], drift, units.effective_count)
 
 
 def _of_one_outcome(points: Points, binned: Calibration, level: float | None) -> Recalibration | None:
@@ -218,7 +239,7 @@ def _examples(points: Points, fitted: Floats) -> list[tuple[float, float]]:
     return list(zip(stated, observed, strict=True))
 
 
-def _observed_expected(binned: Calibration, variance: float, level: float | None) -> Estimate:
+def _observed_expected(binned: Calibration, variance: float, drift: float, level: float | None) -> Estimate:
     """The interval is that of the observed share, on as many events as give its total this `variance`."""
     bad, good = binned.weight.sum(axis=1)
     expected, total = binned.stated.sum(), good + bad
@@ -227,5 +248,5 @@ def _observed_expected(binned: Calibration, variance: float, level: float | None
     if level is None:
         return estimate(OBSERVED_EXPECTED, good / expected)
     size = variance * total / (good * bad) if variance else _claims_that_move_together(binned)
-    low, high = binomial_limits(np.array([good / size]), np.array([bad / size]), level)
+    low, high = with_drift(*binomial_limits(np.array([good / size]), np.array([bad / size]), level), drift / total)
     return estimate(OBSERVED_EXPECTED, good / expected, low[0] * total / expected, high[0] * total / expected)

@@ -11,6 +11,7 @@ from reportgen.arrays import Bools, Floats, Ints, add_up
 from reportgen.metrics.catalog import Metric
 from reportgen.metrics.jackknife import Influence
 from reportgen.metrics.sample import Units
+from reportgen.metrics.unseen import error_weights
 from reportgen.predictions import NO_PREDICTION, Predictions, Scores
 from reportgen.results import CalibrationBin, Curve, Estimate, Recalibration, Threshold
 
@@ -89,7 +90,12 @@ class ScoredRows:
             return [1.0, 1.0]
         positive = self.is_true(column)
         sides = (self.units.totals(side) for side in (positive, ~positive))
-        return [float(np.average(side, weights=self.units.repeat * side)) for side in sides]
+        sizes = np.array([np.average(side, weights=self.units.repeat * side) for side in sides])
+        if self.rows.weight is not None:
+            outcome = 2 * ~self.has_label(self.predicted, self.scores.classes[column]) + ~positive
+            sums = (add_up(outcome, weights, 4)[:, None] for weights in (self.rows.weight, self.rows.weight_squares))
+            sizes = np.maximum(sizes, error_weights(*sums)[::-1, 0])
+        return sizes.tolist()
 
     @property
     def unit_count(self) -> float:
