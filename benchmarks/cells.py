@@ -6,8 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.populations import CHANCE, Population
+from benchmarks.standard import Contest, delong, paired_wald, sandwich_of_accuracy, sandwich_of_recall
 
 FEWEST_ROWS, MOST_ROWS, FEWEST_EXPECTED = 30, 100_000, 3
+
+VERIFIED = Population(5000, 2, 32, 0.8, weights="verified")
+UNEVEN_CLUSTERS = Population(1000, 2, 3, 0.8, cluster_size=20, cluster_spread=1.5, cluster_trend=0.3)
+SIMILAR_SCORES = Population(2000, 2, 9, 0.8, scores=True, second_model=0.005, likeness=0.98)
+DOUBLED_ODDS = Population(10_000, 2, 49, 0.77, scores=True, odds=2)
+TOO_EXTREME = [Population(1000, 2, 2, 0.8, scores=True, slope=0.7), Population(250, 2, 2, 0.75, scores=True, slope=0.5)]
 
 CORNERS = [
     Population(30, 2, 9, 0.8),
@@ -29,6 +36,22 @@ CORNERS = [
     Population(2000, 2, 1, 0.8, cluster_size=100, cluster_correlation=0.1),
     Population(2000, 2, 3, 0.8, groups=2, group_gap=0.1),
     Population(2500, 2, 3, 0.8, groups=50, group_gap=0.1),
+    VERIFIED,
+    UNEVEN_CLUSTERS,
+    SIMILAR_SCORES,
+]
+
+_AUC = "difference in roc_auc"
+CONTESTS = [
+    Contest(_AUC, delong, SIMILAR_SCORES),
+    Contest(_AUC, delong, Population(500, 2, 4, 0.75, scores=True, second_model=0.04, likeness=0.9)),
+    Contest(_AUC, delong, Population(500, 2, 9, 0.97, scores=True, second_model=0.02, likeness=0.9)),
+    Contest(_AUC, delong, Population(120, 2, 9, 0.8, scores=True, second_model=0.1)),
+    Contest("difference in accuracy", paired_wald, Population(1000, 2, 1, 0.8, second_model=0.03)),
+    Contest("class recall #1", sandwich_of_recall, VERIFIED),
+    Contest("accuracy", sandwich_of_accuracy, UNEVEN_CLUSTERS),
+    Contest("accuracy", sandwich_of_accuracy, replace(UNEVEN_CLUSTERS, cluster_spread=2)),
+    Contest("accuracy", sandwich_of_accuracy, Population(1000, 2, 3, 0.8, cluster_size=20, cluster_correlation=0.2)),
 ]
 
 
@@ -83,7 +106,7 @@ def random_cells(seed: int, each: int) -> list[Population]:
     return cells
 
 
-# No true effect: how often does a report claim one? Then a true gap of ten points: how often is it found?
+# No true effect: how often does a report claim one? Then a true one: how often is it found?
 CLAIMS = [
     ("group-gap", Population(200, 2, 1, 0.8, groups=2)),
     ("group-gap", Population(4000, 2, 1, 0.7, groups=2)),
@@ -94,6 +117,12 @@ CLAIMS = [
     ("miscalibrated", Population(100, 2, 1, 0.8, scores=True)),
     ("miscalibrated", Population(1000, 2, 3, 0.9, scores=True)),
     ("miscalibrated", Population(500, 5, 3, 0.9, scores=True)),
+    ("miscalibrated", replace(DOUBLED_ODDS, odds=1)),
+    ("miscalibrated", Population(500, 2, 3, 0.8, scores=True, weights="random")),
+    ("miscalibrated", Population(1000, 2, 3, 0.8, scores=True, cluster_size=20, cluster_correlation=0.3)),
+    ("miscalibrated", DOUBLED_ODDS),
+    *(("miscalibrated", population) for population in TOO_EXTREME),
+    ("miscalibrated", Population(500, 5, 3, 0.9, scores=True, slope=0.7)),
     ("group-gap", Population(400, 2, 1, 0.9, groups=2, group_gap=0.1)),
     ("group-gap", Population(1000, 2, 1, 0.9, groups=2, group_gap=0.1)),
     ("group-gap", Population(5000, 2, 1, 0.9, groups=10, group_gap=0.1)),

@@ -46,7 +46,7 @@ def figures(predictions: Predictions, population: Population, level: float | Non
         return measure_all(predictions, Plan(model, [catalog.F1, *metrics], settings, level, watched))
 
     if len(cells.models) > 1:
-        comparison = compare(*(measured(catalog.SCORE_METRICS, model) for model in (0, 1)), [], 1)
+        comparison = compare(*(measured(catalog.SCORE_METRICS, model) for model in (0, 1)), [], settings)
         estimates = {f"difference in {name}": value for name, value in comparison.metrics.items()}
         estimates |= {f"difference in class f1 #{label}": comparison.classes[label].difference for label in watched}
     elif population.groups:

@@ -102,7 +102,7 @@ def recalibrate(
     change = _fit(points, design, np.array([intercept, 0])) if has_slope else np.array([intercept, 0])
     fitted = points.log_odds + change @ design
     information = _moments(design, points.weight * _slope_of_expit(fitted))
-    inverse: Floats = np.linalg.pinv(information) if has_slope else np.diag([1 / information[0, 0], 0])
+    inverse = np.linalg.pinv(information if has_slope else information * [[1, 0], [0, 0]]).astype(float)
     noise = _noise_of_claims(points, fitted, units)
     if binned.units:
         noise = _with_units(noise, claims(), change, binned.units)
