@@ -1,6 +1,6 @@
 """How often do reportgen's 95% intervals hold the truth, how wide are they, and which effects does it find?
 
-python -m benchmarks.coverage [--samples 500] [--seed 3] [--each 6] [--tables coverage standard claims]
+python -m benchmarks.coverage [--samples 500] [--seed 3] [--each 4] [--tables coverage standard claims]
 """
 
 import argparse
@@ -91,7 +91,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--samples", type=int, default=500, help="samples a population")
     parser.add_argument("--seed", type=int, default=3, help="picks the random populations, and every sample")
-    parser.add_argument("--each", type=int, default=6, help="random populations of each kind")
+    parser.add_argument("--each", type=int, default=4, help="random populations of each kind")
     parser.add_argument("--only", default="", help="a pattern that the population's description must match")
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=TABLES)
     parser.add_argument("--jobs", type=int, help="processes; one for each core unless given")

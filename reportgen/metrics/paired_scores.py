@@ -45,7 +45,14 @@ def _as_delong(difference: Influence, units: Units) -> Spread:
         return spread
     resting_on = np.sum(units.repeat * squares) ** 2 / np.sum(units.repeat * squares**2)
     kept = max((ENOUGH_FOR_DELONG - resting_on) / (ENOUGH_FOR_DELONG - 1), 0) ** 2
-    return replace(spread, fall=kept * spread.fall, rise=kept * spread.rise)
+    fall, rise = kept * spread.fall, kept * spread.rise
+    # DeLong's interval falls short on the side away from 0. On the other, one more unit like those seen is enough.
+    like_seen = np.sqrt(kept * squares.max())
+    if spread.value > 0:
+        fall = min(fall, like_seen)
+    elif spread.value < 0:
+        rise = min(rise, like_seen)
+    return replace(spread, fall=fall, rise=rise)
 
 
 def _loss_differences(a: ScoredRows, b: ScoredRows) -> dict[str, Spread]:
