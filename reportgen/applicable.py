@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Collection
 
+import numpy as np
+
 from reportgen.errors import InputError
 from reportgen.layout.fields import Layout
 from reportgen.options import NO_COLUMN, Options, flag_name
@@ -44,12 +46,20 @@ def check_layout(options: Options, layout: Layout, applied: Collection[str]) -> 
     """Once the columns are known. `applied` are the options that a reader had a use for."""
     for name in _OF_READERS.keys() - applied:
         _refuse(options, name, _OF_READERS[name])
-    if len({field.table for field in layout.fields}) == 1 and options.id != NO_COLUMN:
-        _refuse(options, "id", "joining files", "add --truth-file")
+    if len({field.table for field in layout.fields}) == 1 and options.id != NO_COLUMN and options.cluster:
+        _refuse(options, "id", "joining files, since --cluster says which rows belong together", "add --truth-file")
     if not layout.score_fields and (options.threshold or options.logits):
         raise InputError("--threshold and --logits need scores. Name them with --score or --proba.")
     if all(model.labels for model in layout.models):
         _refuse(options, "threshold", "predictions that are derived from scores", "give --pred none")
+
+
+def check_ids(options: Options, predictions: Predictions) -> None:
+    """Once it is known whether the ids of a single table repeat."""
+    if options.cluster or predictions.cluster is None:
+        return
+    if len(np.unique(predictions.cluster)) in (1, predictions.n):
+        _refuse(options, "id", "joining files, or several ids that repeat", "add --truth-file")
 
 
 def check_scores_used(options: Options, predictions: Predictions) -> None:

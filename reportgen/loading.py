@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from reportgen.applicable import check_layout, check_options, check_scores_used
+from reportgen.applicable import check_ids, check_layout, check_options, check_scores_used
 from reportgen.labels.task import label_rows
 from reportgen.layout.find import find_layout
 from reportgen.options import Options, parse_options
@@ -54,6 +54,7 @@ def load_predictions(
         predictions = label_rows(rows, opened.names, settings_for(LabelSettings, options, replay))
         if replay.checks_options:
             check_scores_used(options, predictions)
+            check_ids(options, predictions)
         inputs = sources.inputs()
     if not paths:
         inputs.insert(0, Input("memory", "data in memory", fingerprint(predictions)))
@@ -66,6 +67,7 @@ def load_predictions(
         interpretations=[],
         reading=log.reading_line(),
         ignored=log.ignored,
+        repeated_ids=log.repeated_ids,
     )
     others = [Path(path).absolute() for path in (options.notes, given.get("config")) if path]
     return Loaded(predictions, options, source, log.notes, sources.paths + others, log.hints)

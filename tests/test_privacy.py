@@ -81,8 +81,8 @@ def test_free_text_is_a_wrong_answer_and_no_class(answer):
 
 
 @pytest.mark.parametrize("answer", ["bruise", "no finding", "<unk>", "7"])
-def test_a_short_answer_that_is_never_true_is_still_a_class(answer):
-    assert answer in reportgen.audit(save(with_stray(answer))).results.labels
+def test_a_short_answer_that_is_never_true_is_no_free_text(answer):
+    assert "free text" not in " ".join(reportgen.audit(save(with_stray(answer))).results.source.interpretations)
 
 
 def test_long_labels_are_classes_if_they_are_true_or_listed():

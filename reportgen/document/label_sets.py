@@ -5,6 +5,7 @@ from reportgen.document.blocks import Block, Cell, Grid, Heatmap, Paragraph, Tab
 from reportgen.document.confusion import MOST_PAIRS
 from reportgen.document.tables import count_cells
 from reportgen.findings.diagnosis import Diagnosis
+from reportgen.metrics.label_sets import passed_over
 from reportgen.rounding import percent
 from reportgen.text import label, printable
 from reportgen.wording.sentences import Sentences
@@ -52,8 +53,11 @@ def confusion_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
         ]
         for missed, added, count in d.model.swaps[:MOST_PAIRS]
     ]
+    skipped = passed_over(d.model.overlaps)
     if rows:
-        blocks.append(Table(say.swaps(), ["Missed", "Added instead", "Rows", "Share of its misses"], rows, prose=(1,)))
+        blocks.append(
+            Table(say.swaps(skipped), ["Missed", "Added instead", "Rows", "Share of its misses"], rows, prose=(1,))
+        )
     elif not d.perfect:
-        blocks.append(Paragraph(say.no_swaps()))
+        blocks.append(Paragraph(say.no_swaps(skipped)))
     return blocks

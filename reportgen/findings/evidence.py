@@ -1,6 +1,8 @@
 """Findings about how much the data can show."""
 
 import math
+import re
+from itertools import pairwise
 
 from reportgen.findings import thresholds
 from reportgen.findings.diagnosis import Diagnosis
@@ -53,6 +55,33 @@ def dependent_rows(d: Diagnosis) -> Findings:
         yield found("uneven-weights", "note", count=d.results.n, effective=round(sampling.effective_n))
 
 
+def repeated_ids(d: Diagnosis) -> Findings:
+    sampling, source = d.results.sampling, d.results.source
+    if sampling and sampling.clusters and "cluster" not in source.options:
+        yield found("repeated-ids", "note", "ids_as_units", count=d.results.n, ids=sampling.clusters)
+    for column, count in source.repeated_ids.items():
+        is_many = reaches(count / source.rows_read, thresholds.MANY_ROWS_LEFT_OUT) or count >= thresholds.MANY_REPEATS
+        yield found("repeated-ids", "warning" if is_many else "note", column=column, count=count)
+
+
+def grade_steps(d: Diagnosis) -> Findings:
+    """Weighted kappas count distance in places, which the reader may take to be something else."""
+    if not d.results.settings.ordinal:
+        return
+    labels = d.results.labels
+    occurring = [place for place, name in enumerate(labels) if name in d.classes]
+    if gaps := [(low, high) for low, high in pairwise(occurring) if high - low > 1]:
+        (low, high), absent = gaps[0], [name for low, high in gaps for name in labels[low + 1 : high]]
+        yield found(
+            "uneven-grades", "note", "absent_grades", names=absent, low=labels[low], high=labels[high], steps=high - low
+        )
+    elif all(re.fullmatch("-?[0-9]{1,18}", name) for name in labels):
+        steps = {(low, high): abs(int(high) - int(low)) for low, high in pairwise(labels)}
+        if len(set(steps.values())) > 1:
+            first, second = max(steps, key=steps.__getitem__)
+            yield found("uneven-grades", "note", low=first, high=second)
+
+
 def rows_left_out(d: Diagnosis) -> Findings:
     """Rows that the user asked to ignore are no loss, and do not dilute one."""
     source = d.results.source
@@ -68,4 +97,4 @@ def rows_left_out(d: Diagnosis) -> Findings:
         )
 
 
-RULES: list[Rule] = [one_class, few_examples, dependent_rows, rows_left_out]
+RULES: list[Rule] = [one_class, few_examples, dependent_rows, repeated_ids, grade_steps, rows_left_out]

@@ -36,6 +36,8 @@ SLIGHT_GAP = 0.02
 SLIGHT_ERROR_RATIO = 1.25
 FEW_CLUSTERS = 20
 MANY_ROWS_LEFT_OUT = 0.05
+# Only a large file's first rows are searched for repeated ids, so this many is many whatever its size.
+MANY_REPEATS = 10_000
 UNEVEN_WEIGHTS = 0.5
 # Probabilities are off by this much on average and clearly by the second, or clearly by the third in one bin.
 MISCALIBRATION = 0.03

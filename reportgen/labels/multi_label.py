@@ -13,6 +13,7 @@ from reportgen.labels.classes import ordered_classes, places, refuse_continuous,
 from reportgen.labels.free_text import Invalid, report_invalid
 from reportgen.labels.given_scores import Bound, GivenScores
 from reportgen.labels.spelling import Spelling
+from reportgen.labels.stray_answers import report_strays, stray_answers
 from reportgen.labels.thresholding import cut_of, derived_members, thresholds
 from reportgen.labels.true_labels import true_labels
 from reportgen.layout.fields import Field, ModelFields
@@ -103,7 +104,7 @@ def _uses(found: pl.DataFrame) -> dict[str, float]:
     return dict(found["text"].value_counts().iter_rows())
 
 
-def _predicted(rows: Rows, field: Field, truth: _Truth, settings: LabelSettings) -> _Answers:
+def _predicted(rows: Rows, field: Field, truth: _Truth, settings: LabelSettings, has_scores: bool) -> _Answers:
     found, spelling, invalid = _members(rows, field, truth.delimiter, truth.columns[field]), truth.spelling, Invalid()
     texts, per_set = _uses(found), rows.per_value(field)
     # An empty cell is an empty set. Only 0/1 columns and a join can show that a row has no prediction.
@@ -125,7 +126,27 @@ def _predicted(rows: Rows, field: Field, truth: _Truth, settings: LabelSettings)
         true, said = (dict.fromkeys(filter(None, side), 1.0) for side in (spelling.classes, classes.values()))
         refuse_mismatch(true, said, rows.layout.truth, field)
     kept = {text: None if label in truth.dropped else label for text, label in classes.items()}
-    return _Answers((_renamed(found, kept), rows.codes[field]), unanswered, invalid)
+    found = _renamed(found, kept)
+    # A column of flags or of scores declares its label.
+    if settings.is_guarded and not field.names and not has_scores and (odd := _strays(rows, field, found, truth)):
+        report_strays(odd, field, rows.log)
+        sets = found.filter(pl.col("text").is_in(list(odd)))["set"].unique()
+        invalid = invalid._replace(rows=invalid.rows + per_set[sets].sum())
+        unanswered |= np.isin(rows.codes[field], sets)
+        found = found.filter(~pl.col("set").is_in(sets.implode()))
+    return _Answers((found, rows.codes[field]), unanswered, invalid)
+
+
+def _strays(rows: Rows, field: Field, found: pl.DataFrame, truth: _Truth) -> dict[str, float]:
+    if set(found["text"].unique()) <= {*truth.spelling.classes, *truth.spelling.listed}:
+        return {}
+
+    def rows_of(members: pl.DataFrame, own: Field) -> dict[str, float]:
+        counted = members.with_columns(rows=rows.per_value(own)[members["set"].to_numpy()])
+        return dict(counted.group_by("text").agg(pl.col("rows").sum()).iter_rows())
+
+    true, said = rows_of(truth.sets[0], rows.layout.truth), rows_of(found, field)
+    return {label: said[label] for label in stray_answers(true, said, truth.spelling.listed, is_exclusive=False)}
 
 
 def _invalid_sets(found: pl.DataFrame, texts: Iterable[str], per_set: Floats, truth: _Truth) -> pl.Series:
@@ -140,7 +161,7 @@ def _invalid_sets(found: pl.DataFrame, texts: Iterable[str], per_set: Floats, tr
 
 
 def _answers(rows: Rows, model: ModelFields, truth: _Truth, order: list[str], settings: LabelSettings) -> _Answers:
-    predicted = _predicted(rows, model.labels, truth, settings) if model.labels else None
+    predicted = _predicted(rows, model.labels, truth, settings, model.scores is not None) if model.labels else None
     source, spelling, bound = model.scores, truth.spelling, None
     if source:
         values = rows.scores[source.field]

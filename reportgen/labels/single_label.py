@@ -22,11 +22,13 @@ from reportgen.labels.classes import (
 from reportgen.labels.display_names import names_of
 from reportgen.labels.free_text import Invalid, report_invalid
 from reportgen.labels.given_scores import Bound, GivenScores, in_unit_range
+from reportgen.labels.grades import is_within_scale, with_absent_grades
 from reportgen.labels.leaning import Side
 from reportgen.labels.spelling import Spelling
+from reportgen.labels.stray_answers import report_strays, stray_answers
 from reportgen.labels.stray_rows import drop_stray_rows
 from reportgen.labels.true_labels import true_labels
-from reportgen.layout.fields import Field, ModelFields
+from reportgen.layout.fields import Field, ModelFields, ScoreField
 from reportgen.predictions import Cut, Model, Predictions, Scores
 from reportgen.read.log import Log
 from reportgen.read.name_files import Names
@@ -62,6 +64,8 @@ def single_label(
     answers = [_answers(rows, model, truth, shown, settings) for model in rows.layout.models]
     found = {*truth.side.occurring(), *(label for own in answers for label in own.side.occurring())}
     labels = ordered_classes(found, spelling.listed, truth.declared, settings)
+    if settings.ordinal and settings.is_guarded and not spelling.listed:
+        labels = with_absent_grades(labels)
     codes = truth.side.coded(labels)
     asked = spelling.require(settings.positive, "--positive", labels, shown) if settings.positive else None
     support = add_up(codes, rows.count, 2).tolist() if len(labels) == 2 else []
@@ -99,7 +103,9 @@ def _truth(rows: Rows, settings: LabelSettings) -> _Truth:
     return _Truth(Side(classes, rows.codes[field], rows.count), spelling, rows_by_class(texts, class_of), declared)
 
 
-def _predicted(rows: Rows, field: Field, truth: _Truth, settings: LabelSettings, log: Log) -> tuple[Side, Invalid]:
+def _predicted(
+    rows: Rows, field: Field, scores: ScoreField | None, truth: _Truth, settings: LabelSettings, log: Log
+) -> tuple[Side, Invalid]:
     texts, spelling, invalid = _texts(rows, field), truth.spelling, Invalid()
     if not texts:
         raise InputError(f"No row has a prediction in {field}. Name the right column with --pred.")
@@ -110,16 +116,27 @@ def _predicted(rows: Rows, field: Field, truth: _Truth, settings: LabelSettings,
         invalid = Invalid(list(map(tidy, strays)), sum(map(texts.pop, strays)))
         report_invalid(example, invalid.rows, answered, field, log)
     classes = spelling.predicted_classes(texts, log)
+    # A matrix's axes, 0/1 columns and a score column of its own all declare a class.
+    declares = settings.matrix or field.names or (scores and len(scores.field.columns) > len(truth.rows))
+    if settings.is_guarded and not declares and (odd := _strays(rows_by_class(texts, classes), truth, settings)):
+        report_strays(odd, field, log)
+        classes = {text: None if label in odd else label for text, label in classes.items()}
+        invalid = invalid._replace(rows=invalid.rows + sum(odd.values()))
     if not settings.labels:
         refuse_mismatch(truth.rows, rows_by_class(texts, classes), rows.layout.truth, field)
     return Side(list(map(classes.get, _values(rows, field))), rows.codes[field], rows.count), invalid
+
+
+def _strays(said: Mapping[str, float], truth: _Truth, settings: LabelSettings) -> dict[str, float]:
+    found = stray_answers(truth.rows, said, truth.spelling.listed)
+    return {label: said[label] for label in found if not (settings.ordinal and is_within_scale(label, [*truth.rows]))}
 
 
 def _answers(
     rows: Rows, model: ModelFields, truth: _Truth, names: Mapping[str, str], settings: LabelSettings
 ) -> _Answers:
     predicted, invalid = (
-        _predicted(rows, model.labels, truth, settings, rows.log) if model.labels else (None, Invalid())
+        _predicted(rows, model.labels, model.scores, truth, settings, rows.log) if model.labels else (None, Invalid())
     )
     source, spelling, log = model.scores, truth.spelling, rows.log
     if source is None:
@@ -154,7 +171,7 @@ def _answers(
 def _with_replaced(given: GivenScores, rows: Rows, field: Field, truth: _Truth) -> GivenScores:
     """The scores must mean what they would without a threshold, so the predictions have their say if they can."""
     try:
-        witnessed = replace(given, predicted=_predicted(rows, field, truth, given.settings, Log())[0])
+        witnessed = replace(given, predicted=_predicted(rows, field, given.source, truth, given.settings, Log())[0])
         bind(replace(witnessed, log=Log()), has_labels=False)
     except InputError:
         return given

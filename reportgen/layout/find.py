@@ -42,6 +42,10 @@ def find_layout(inputs: Inputs, settings: LayoutSettings, log: Log) -> Layout:
         cluster=extra(settings.cluster, "--cluster", "key") if settings.cluster else None,
         groups=_with_edges(list(groups.values()), settings),
     )
+    # In one table an id has nothing to join, and can only say which rows are the same case.
+    is_alone = len({field.table for field in layout.fields}) == 1
+    if is_alone and settings.is_guarded and settings.id not in (None, NO_COLUMN) and not settings.cluster:
+        layout = replace(layout, cluster=extra(settings.id or "", "--id", "key"))
     if settings.count is None:
         layout = replace(layout, count=recognised_count(everywhere, layout, settings, log))
     if layout.count and len(tables) > 1 and layout.count.table is not truth_table:

@@ -20,6 +20,11 @@ def overlaps(sample: Sample) -> list[Overlap]:
     return [Overlap(tp, fp, fn, count, bool(answered)) for (tp, fp, fn, answered), count in rows]
 
 
+def passed_over(overlaps: list[Overlap]) -> float:
+    """The rows that have too many errors for `swaps`."""
+    return sum(row.count for row in overlaps if row.fp * row.fn > MOST_PAIRS_IN_A_ROW)
+
+
 def swaps(sample: Sample) -> list[Cell]:
     """The commonest pairs of a missed label and a wrongly added one in the same row."""
     alarms = sample.per_row[FALSE_ALARM].astype(np.intp)

@@ -167,6 +167,12 @@ def is_id(name: str) -> bool:
     return meaning(name) is None and (parts[-1:] in (("id",), ("ids",)) or name_key(name) in usual)
 
 
+def names_cases(name: str) -> bool:
+    """Whether a column's name says that each value is one case or person, unlike `site_id`."""
+    cases = "sample|example|item|case|image|record|question|doc|document|instance"
+    return is_id(name) and (names_people(name) or re.fullmatch(f"(?:{cases}|uu)?id", name_key(name)) is not None)
+
+
 def names_people(name: str) -> bool:
     """Whether a column's name says that each value is a person."""
     people = "patient|person|participant|respondent|user|customer|client|student|employee"

@@ -23,6 +23,8 @@ class Log:
     left_out: Counter[str] = field(default_factory=Counter)
     # Of those, the rows that the user asked to leave out.
     ignored: int = 0
+    # A column of ids that no option names, and how many rows repeat one.
+    repeated_ids: dict[str, int] = field(default_factory=dict)
     # For the line under the title: what was read for each role.
     reading: dict[str, list[str]] = field(default_factory=dict)
     # The options that a reader had a use for.

@@ -6,6 +6,7 @@ import polars as pl
 from reportgen.arrays import Ints, look_up
 from reportgen.errors import SET_MARK, InputError
 from reportgen.layout.fields import Field, Layout
+from reportgen.options import NO_COLUMN
 from reportgen.read.label_text import spelling_key
 from reportgen.read.log import Log
 from reportgen.read.table import ROWS
@@ -13,6 +14,7 @@ from reportgen.read.values import LONGEST_CELL, tidy
 from reportgen.settings import TallySettings
 from reportgen.tally.gather import SQUARES, WEIGHT, Gatherer
 from reportgen.tally.pairing import paired_batches
+from reportgen.tally.repeats import repeated_ids
 from reportgen.tally.rows import Rows
 from reportgen.tally.spark import plan_summary
 
@@ -38,6 +40,8 @@ def count_rows(layout: Layout, settings: TallySettings, log: Log) -> Rows:
         rows.drop(rows.weight == 0, "its weight is 0")
     for other in layout.other_truths:
         _refuse_other_truth(rows, other, is_joined=settings.join_on is not None)
+    if settings.id != NO_COLUMN:
+        log.repeated_ids = repeated_ids(layout, settings.join_on)
     return rows
 
 
