@@ -121,6 +121,9 @@ def test_a_reference_group_is_one_end_of_every_gap():
     assert (ratios(report)["A"].low, ratios(report)["A"].high) == pytest.approx(oracle, abs=0.005)
     assert "impact ratio = (selection rate) / (reference rate) = (0.12) / (0.2) = 0.600" in Page.of(report).formulas
     assert reportgen.load(report.save("r.json")[0]).results == report.results
+    assert sites(
+        {"A": SOUND, "B": (100, 100, 20, 780)}, reference_group="site=B", require="impact_ratio@*<=1.25"
+    ).results.unmet
 
 
 @pytest.mark.parametrize(
@@ -173,6 +176,19 @@ def test_nothing_is_concluded_from_inverted_predictions():
 def test_a_slight_gap_in_very_many_rows_is_a_note():
     (finding,) = gaps_found(sites({"A": (90_000, 10_000, 5000, 95_000), "B": (89_000, 11_000, 5000, 95_000)}))
     assert finding.severity == "note"
+
+
+def test_a_group_is_not_said_to_fail_at_a_threshold_that_reportgen_chose_badly():
+    random, group = np.random.default_rng(0), np.repeat(["A", "B"], 10_000)
+    truth = (random.random(20_000) < 0.04).astype(int)
+    score = 1 / (1 + np.exp(-(2 * truth + 0.5 * random.normal(size=20_000) - np.where(group == "A", 2.1, 3.2))))
+    ours, theirs = (reportgen.audit(truth, score=score, by={"g": group}, threshold=cut) for cut in (None, 0.5))
+    assert [gaps_found(report)[0].severity for report in (ours, theirs)] == ["warning", "critical"]
+
+
+def test_a_group_that_is_flagged_more_in_both_classes_does_not_fail_badly():
+    (finding,) = gaps_found(sites({"A": (770, 230, 520, 480), "B": (880, 120, 770, 230)}))
+    assert finding.severity == "warning" and "recall for disease is 11.0 points higher where site = B" in finding.text
 
 
 def many_classes(seed, classes):

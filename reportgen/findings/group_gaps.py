@@ -24,13 +24,17 @@ class Side(NamedTuple):
 
 
 class Contrast(NamedTuple):
-    """A gap, from its worse end. `size` is the difference of the rates as they are printed."""
+    """A gap, from its worse end. `size` is the difference of the rates as they are printed.
+
+    `is_excused` says that the errors come from a threshold which reportgen chose, and which suits the model badly.
+    """
 
     gap: Gap
     size: Measured
     worse: Side
     better: Side
     is_adjusted: bool
+    is_excused: bool
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -51,7 +55,7 @@ class Contrast(NamedTuple):
         right, due = self.shares_right
         is_low = not reaches(right, thresholds.FAILING_GROUP) and reaches(due * thresholds.FAILING_GROUP - right, 0)
         is_sure = self.gap.significant and reaches(self.gap.difference.at_least, thresholds.FAILING_GROUP_FOR_CERTAIN)
-        return is_low and is_sure
+        return is_low and is_sure and reaches(due - right, thresholds.FAILING_GROUP_GAP) and not self.is_excused
 
     @property
     def is_slight(self) -> bool:
@@ -68,7 +72,8 @@ class Contrast(NamedTuple):
         """Whether the mixes of true classes account for most of a gap in a plain rate."""
         if self.is_adjusted or self.gap.expected is None:
             return False
-        return 2 * (self.gap.expected[0] - self.gap.expected[1]) >= self.gap.difference.or_zero > 0
+        high, low = self.gap.expected
+        return high - low >= thresholds.EXPLAINED_BY_BASE_RATES * self.gap.difference.or_zero > 0
 
 
 def contrast(d: Diagnosis, gap: Gap) -> Contrast:
@@ -83,7 +88,7 @@ def contrast(d: Diagnosis, gap: Gap) -> Contrast:
         shown = Estimate(size, min(gap.difference.at_least, size), max(gap.difference.at_most, size))
     metric = d.task.metric(gap.metric)
     worse, better = (low, high) if metric.higher_is_better else (high, low)
-    return Contrast(gap, Measured(metric, shown, gap.label), worse, better, is_adjusted)
+    return Contrast(gap, Measured(metric, shown, gap.label), worse, better, is_adjusted, d.threshold_misfits)
 
 
 def _printed(share: float | None) -> float:

@@ -45,10 +45,11 @@ def group_sentences(d: Diagnosis) -> Iterator[Said]:
 
 def gaps(d: Diagnosis) -> Findings:
     for worst, *rest in clear_gaps(d):
-        # Each rate once. That of all classes together adds nothing to a class's own in the same group.
+        # Each rate once. Accuracy only sums up the classes.
         others = {(worst.gap.metric, worst.gap.label): worst}
         for own in rest:
-            if own.gap.metric != "accuracy" or own.worse.by not in [worst.worse.by, *worst.gap.also_worse]:
+            is_new_group = own.worse.by not in [worst.worse.by, *worst.gap.also_worse]
+            if own.gap.metric != "accuracy" or (is_new_group and d.task.id != "binary"):
                 others.setdefault((own.gap.metric, own.gap.label), own)
         yield found(
             "group-gap",
@@ -60,9 +61,10 @@ def gaps(d: Diagnosis) -> Findings:
 
 
 def _among_large_groups(d: Diagnosis, worst: Contrast) -> Contrast | None:
+    """Where a small group widens the gap."""
     same = worst.gap.id, worst.gap.label, worst.columns
     large = [gap for gap in every_gap(d) if gap.pair == "large" and (gap.id, gap.label, tuple(gap.highest)) == same]
-    return contrast(d, large[0]) if large and worst.gap.pair != "large" else None
+    return contrast(d, large[0]) if large and large[0].difference.or_zero < worst.gap.difference.or_zero else None
 
 
 def base_rates(d: Diagnosis) -> Findings:

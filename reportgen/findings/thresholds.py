@@ -27,13 +27,16 @@ NOTABLE_STEP = 0.005
 SIMILAR_SIZES = 1.5
 # Labels are sparse when more than this share of them is absent.
 SPARSE_LABELS = 0.75
-# A group fails badly when it is right in under this share of a class, at most half as often as another group, and
-# the gap is the second for certain.
+# A group fails badly when it is right in under this share of a class, and at most this share as often as another
+# group. The gap must be the second, and the third for certain.
 FAILING_GROUP = 0.5
+FAILING_GROUP_GAP = 0.30
 FAILING_GROUP_FOR_CERTAIN = 0.15
 # A real gap is slight when it is under this for certain, and one group's errors are under the second times the other's.
 SLIGHT_GAP = 0.02
 SLIGHT_ERROR_RATIO = 1.25
+# Base rates explain a gap when they alone would open this much of it.
+EXPLAINED_BY_BASE_RATES = 0.75
 FEW_CLUSTERS = 20
 MANY_ROWS_LEFT_OUT = 0.05
 # Only a large file's first rows are searched for repeated ids, so this many is many whatever its size.

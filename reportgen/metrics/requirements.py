@@ -71,7 +71,9 @@ def parse_rule(text: str, task: Task) -> Rule:
             f"--require {text!r}: there is no metric {name!r}.{suggestion(name, catalog.KNOWN_IDS)}"
         ) from None
     bound = float(found["bound"]) / (100 if found["percent"] else 1)
-    if not metric.range[0] <= bound <= metric.range[1]:
+    # A group may be selected more often than its reference.
+    is_ceiling_of_ratio = metric is catalog.IMPACT_RATIO and found["operator"][0] in "<≤" and bound > 0
+    if not metric.range[0] <= bound <= metric.range[1] and not is_ceiling_of_ratio:
         raise InputError(
             f"--require {text!r}: {metric.id} runs from {metric.range[0]:g} to {metric.range[1]:g}. "
             "Write a share as 0.8 or as 80%."
