@@ -530,7 +530,7 @@ def gaps(known, table):
         values = {name: good / (good + bad) for name, (good, bad) in sides.items()}
         expected = {name: expected_of(rows, groups[name], measure, label) for name in sides}
         net = {name: values[name] - expected[name] for name in sides}
-        high, low = (printed[end].detail.partition(";")[0] for end in ("Highest", "Lowest"))
+        high, low = (printed[end].detail.partition(" (expected")[0] for end in ("Highest", "Lowest"))
         is_widest = not pair
         assert not is_widest or net[high] - net[low] == pytest.approx(np.ptp(list(net.values())))
 
@@ -550,7 +550,7 @@ def gaps(known, table):
             {
                 "Measure": printed["Measure"],
                 **{
-                    end: Cell(share(values[name]), f"{name}; expected {expected[name]:.1%}" if is_adjusted else name)
+                    end: Cell(share(values[name]), f"{name} (expected {expected[name]:.1%})" if is_adjusted else name)
                     for end, name in (("Highest", high), ("Lowest", low))
                 },
                 "Gap": Cell(shown(gap, " points"), interval_of(Figure(gap, True, limits), " points")),
