@@ -277,7 +277,7 @@ def contradicting(rows):
 
 
 def with_threshold_gain(missed):
-    return reportgen.audit([0, 1, 1], score=[0.1, 0.9, 0.4], count=[5000, 1000 - missed, missed])
+    return reportgen.audit([0, 1, 1], score=[0.1, 0.9, 0.4], count=[5000, 1000 - missed, missed], threshold=0.5)
 
 
 def with_weak_class(found, scale=1000):

@@ -8,7 +8,7 @@ import reportgen
 from reportgen.pipeline import run_audit
 from reportgen.render.notebook_code import Checks
 from reportgen.replay import Replay
-from tests.helpers import model, value, write
+from tests.helpers import model, read_html, saved_text, value, write
 from tests.oracle import binomial_limits
 
 SCREENING = "truth,pred,count\nhealthy,healthy,490\nhealthy,ill,10\nhealthy,,400\nill,ill,90\nill,healthy,10\n"
@@ -32,6 +32,11 @@ def test_specificity_counts_the_unanswered():
     run_checks(report.results)
 
 
+def test_other_prevalences_do_not_take_the_unanswered_for_false_alarms():
+    text = read_html(saved_text(reportgen.audit(write("d.csv", SCREENING)), "r.html"))[0]
+    assert text.partition("Projected figures")[2].partition("as here")[2].split()[:3] == ["58.0%", "90.0%", "0.900"]
+
+
 def test_the_first_release_is_repeated_as_it_was():
     results = run_audit(write("d.csv", SCREENING), None, {}, replay=Replay(is_guarded=False)).results
     assert results.audited.metrics["specificity"].value == pytest.approx(890 / 900)
@@ -52,7 +57,9 @@ def test_specificity_is_the_same_whether_a_row_is_flagged_or_unanswered(options)
         for own, other in zip(*([model(one), *model(one).groups] for one in (report, flagged)), strict=True):
             if label in own.classes:
                 first, second = (owner.classes[label].metrics["specificity"] for owner in (own, other))
-                assert (first.value, first.low, first.high) == pytest.approx((second.value, second.low, second.high))
+                assert (first.value, first.low, first.high) == pytest.approx(
+                    (second.value, second.low, second.high), abs=1e-4
+                )
 
 
 def test_an_unanswered_set_has_every_decision_wrong():

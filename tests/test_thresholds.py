@@ -107,3 +107,10 @@ def test_low_risks_get_advice_and_noise_gets_none():
     assert (advice.severity, "better than the default" in advice.text) == ("note", True)
     noise = reportgen.audit(frame.assign(score=random.permutation(risk)))
     assert (recommended_threshold(Diagnosis(noise.results)), "better-threshold" in findings(noise)) == (None, False)
+
+
+def test_a_large_positive_class_gets_advice_too():
+    random = np.random.default_rng(0)
+    truth = random.random(2000) < 0.8
+    frame = pd.DataFrame({"truth": truth.astype(int), "score": expit(random.normal(2.0 * truth + 1))})
+    assert "false alarms instead of" in findings(reportgen.audit(frame))["better-threshold"].text

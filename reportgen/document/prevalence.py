@@ -31,17 +31,20 @@ def scenario_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
     return [Paragraph(say.introduction(is_rounded="population" in given)), Bullets(steps)]
 
 
-def _projected(prevalence: Floats, recall: float, specificity: float) -> tuple[Floats, Floats, Floats]:
-    """Accuracy, precision and F1."""
+def _projected(prevalence: Floats, recall: float, specificity: float, blank: float) -> tuple[Floats, Floats, Floats]:
+    """Accuracy, precision and F1. `blank` is the share of the other cases that get no answer."""
     found, cleared = prevalence * recall, (1 - prevalence) * specificity
-    scope = Scope({"TP": found, "FN": prevalence - found, "FP": 1 - prevalence - cleared})
+    scope = Scope({"TP": found, "FN": prevalence - found, "FP": (1 - prevalence) * (1 - blank) - cleared})
     return found + cleared, scope.evaluate(PRECISION.expression), scope.evaluate(F1.expression)
 
 
 def prevalence_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
-    if d.positive is None or d.one_class or d.inverted or d.unanswered or not d.model.classes[d.positive].tp:
+    if d.positive is None or d.one_class or d.inverted or not d.model.classes[d.positive].tp:
         return []
     entry = d.model.classes[d.positive]
+    blank = entry.unanswered / entry.others
+    if blank and not entry.fp:
+        return []
     recall, own = entry.metrics["recall"].or_zero, entry.support / d.total
     # Held at 100%, it would promise perfect precision at any rarity on the strength of a finite sample.
     specificity = entry.metrics["specificity"].or_zero if entry.fp else entry.metrics["specificity"].low
@@ -54,20 +57,22 @@ def prevalence_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
             Cell(percent(share), say.as_here()) if share == own else Cell(stated_percent(share)),
             *map(Cell, (percent(accuracy), percent(precision), decimal(f1))),
         ]
-        for share, accuracy, precision, f1 in zip(shown, *_projected(np.array(shown), recall, specificity), strict=True)
+        for share, accuracy, precision, f1 in zip(
+            shown, *_projected(np.array(shown), recall, specificity, blank), strict=True
+        )
     ]
     summary = say.summary(*((first.text, last.text) for first, last in zip(rows[0][:3], rows[-1][:3], strict=True)))
     return [
         Paragraph(say.suppose(d.positive, recall, specificity, not entry.fp, summary)),
         Table(say.table(d.positive), ["Prevalence", "Accuracy", "Precision", "F1"], rows),
-        Figure(say.chart(), summary, [_chart(own, recall, specificity)]),
+        Figure(say.chart(), summary, [_chart(own, recall, specificity, blank)]),
     ]
 
 
-def _chart(own: float, recall: float, specificity: float) -> Chart:
+def _chart(own: float, recall: float, specificity: float, blank: float) -> Chart:
     lowest = min(math.floor(math.log10(own)), -3)
     places = np.linspace(lowest, math.log10(0.999), 50)
-    curves = _projected(10**places, recall, specificity)
+    curves = _projected(10**places, recall, specificity, blank)
     marks = [
         Marks("line", list(zip(places.tolist(), curve.tolist(), strict=True)), colour, name)
         for colour, (name, curve) in enumerate(zip(("Accuracy", "Precision", "F1"), curves, strict=True))

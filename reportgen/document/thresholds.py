@@ -34,7 +34,7 @@ def _advice(d: Diagnosis, say: Sentences, scores: ScoreResult) -> Iterator[str]:
     if advice and advice.gains and (not d.task.exclusive or (d.positive and threshold is not None)):
         is_named = any(name != NO_COLUMN for name in source.options.get("pred", ()))
         yield say.how_to_apply(threshold, is_named and "confidence" not in source.reading)
-    if advice and not advice.cost:
+    if all(choice.goal != "cost" for choice in scores.thresholds):
         yield say.ask_for_costs()
     if scores.n < d.results.n:
         yield say.unscored()

@@ -1,5 +1,6 @@
 """Findings about scores and probabilities."""
 
+import operator
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -28,8 +29,8 @@ def recommended_thresholds(d: Diagnosis) -> list[Threshold]:
     if cheapest := [choice for choice in scores.thresholds if choice.goal == "cost"]:
         return cheapest
     best = [choice for choice in scores.thresholds if choice.goal == "f1"]
-    # Scores that rank no better than chance have their best F1 near flagging everything, which is no advice.
-    flags_all = all(choice.fp >= d.model.classes[choice.label].others for choice in best)
+    # Scores that rank poorly have their best F1 near flagging everything, which is no advice.
+    flags_all = all(choice.fp >= thresholds.NEARLY_ALL * d.model.classes[choice.label].others for choice in best)
     return [] if flags_all or auc.at_least <= 0.5 else best
 
 
@@ -108,7 +109,9 @@ def better_threshold(d: Diagnosis) -> Findings:
     before, after = advice.f1
     is_notable = reaches(after - before, thresholds.THRESHOLD_GAIN)
     if is_default:
-        is_notable |= after >= thresholds.THRESHOLD_FACTOR * before
+        errors_before, errors_after = map(operator.add, advice.misses, advice.alarms)
+        is_notable |= d.threshold_misfits or after >= thresholds.THRESHOLD_FACTOR * before
+        is_notable |= errors_after <= (1 - thresholds.ERRORS_SPARED) * errors_before
     else:
         to_beat = max(d.lead.at_most, d.model.baselines.get("f1", 0) + thresholds.THRESHOLD_GAIN)
         is_notable &= d.lead_id == "f1" and after > to_beat

@@ -55,6 +55,10 @@ MANY_CONTRADICTIONS = 0.01
 # Another threshold is worth naming if it adds this much F1, or multiplies it by the second where ours was the default.
 THRESHOLD_GAIN = 0.05
 THRESHOLD_FACTOR = 2
+# The F1 of a large class barely moves, so it is also enough to spare this share of the errors of our default.
+ERRORS_SPARED = 0.25
+# A best F1 that flags this share of the other rows is little more than flagging everything.
+NEARLY_ALL = 0.8
 
 
 def reaches(value: float, threshold: float) -> bool:
