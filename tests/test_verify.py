@@ -145,6 +145,16 @@ def test_an_earlier_release_may_have_other_intervals_but_no_other_values():
     assert "accuracy.value" in reportgen.load(write("r.json", json.dumps(saved))).verify(data)[0]
 
 
+def test_earlier_results_need_not_hold_later_fields():
+    data = write("d.csv", "truth,score\n" + "".join(f"{row % 3 % 2},{row / 100}\n" for row in range(1, 100)))
+    saved = reportgen.audit(data).to_dict() | {"versions": {"reportgen": "0.1.0"}}
+    own = saved["models"][0]
+    del own["threshold"], own["threshold_is_default"], own["scores"]["recalibration"]
+    assert reportgen.load(write("r.json", json.dumps(saved))).verify(data) == []
+    own["threshold"] = 0.3
+    assert "threshold" in reportgen.load(write("r.json", json.dumps(saved))).verify(data)[0]
+
+
 def test_findings_that_earlier_results_lack_are_shown(cli):
     result = checked(cli, lambda content: content.update(findings=[], versions={"reportgen": "0.1.0"}))
     assert f"finding: {saved_results()['findings'][0]['text']}" in result.stdout

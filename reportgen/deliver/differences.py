@@ -53,7 +53,7 @@ def _walk(old: Any, new: Any, path: str, only_saved: bool) -> Iterator[str]:
         if not only_saved and old.keys() == new.keys() and list(old) != list(new) and path != "source.options":
             yield f"{path}: the entries are in another order"
         for key in old if only_saved else old | new:
-            if not (only_saved and key == "scores" and old[key] is None):
+            if not (only_saved and _is_later_field(key, old)):
                 inner = f"{path}.{printable(key)}".lstrip(".")
                 yield from _walk(old.get(key, _ABSENT), new.get(key, _ABSENT), inner, only_saved)
     elif isinstance(old, list) and isinstance(new, list):
@@ -70,6 +70,13 @@ def _walk(old: Any, new: Any, path: str, only_saved: bool) -> Iterator[str]:
         same = len(os.path.commonprefix([old, new])) if isinstance(old, str) and isinstance(new, str) else 0  # noqa: RUF071
         old, new = (f"…{text[same - 20 :]}" if same > 40 else text for text in (old, new))
         yield f"{path}: saved {old!r:.70}, recomputed {new!r:.70}"
+
+
+def _is_later_field(key: str, record: dict[str, Any]) -> bool:
+    """Whether a field holds only the default that it got on opening, since the earlier release did not save it."""
+    if key in ("threshold", "threshold_is_default"):
+        return record.get("threshold_is_default") is False and record["threshold"] is None
+    return key in ("scores", "recalibration") and record[key] is None
 
 
 class _Absent:
