@@ -78,15 +78,15 @@ def _differs_from_one(d: Diagnosis, metric_id: str) -> bool:
     return figure is not None and figure.low is not None and not figure.at_least <= 1 <= figure.at_most
 
 
-def _kind_of_slope(d: Diagnosis) -> str | None:
+def _kind_of_slope(d: Diagnosis, factor: float) -> str | None:
     if not _differs_from_one(d, "calibration_slope"):
         return None
     slope = d.metrics["calibration_slope"]
     if slope.at_most < 0:
         return "backwards"
-    if slope.or_zero <= 1 / thresholds.NAMED_MISCALIBRATION:
+    if slope.or_zero <= 1 / factor:
         return "extreme"
-    return "timid" if slope.or_zero >= thresholds.NAMED_MISCALIBRATION else None
+    return "timid" if slope.or_zero >= factor else None
 
 
 def fault(d: Diagnosis) -> Fault | None:
@@ -99,10 +99,13 @@ def fault(d: Diagnosis) -> Fault | None:
     worst = _worst_bin(d, scores.calibration)
     if not (off_the_line or worst):
         return None
-    level, kind = overall_level(scores), _kind_of_slope(d) if off_the_line else None
+    level = overall_level(scores)
     is_shifted = _differs_from_one(d, "observed_expected") and _odds_differ(
         level.stated, level.observed, thresholds.NAMED_MISCALIBRATION
     )
+    # Beside a fault in the level, a slope is worth naming only if it would be a fault alone.
+    factor = thresholds.MISCALIBRATED_ODDS if is_shifted else thresholds.NAMED_MISCALIBRATION
+    kind = _kind_of_slope(d, factor) if off_the_line else None
     if kind or is_shifted:
         return Fault(level if is_shifted else None, Shape(kind, examples) if kind else None, None)
     if worst:

@@ -80,7 +80,7 @@ class Noise(NamedTuple):
         total = float(np.trace(effects))
         freedom = total**2 / float(np.trace(effects @ effects))
         if np.isinf(self.units):
-            # Two degrees of freedom even where no slope was fitted, since that is so in the most extreme samples.
+            # The tail of chi-squared with two degrees of freedom.
             return float(np.exp(-gain * freedom / total / 2))
         return float(scipy.special.fdtrc(freedom, freedom * max(self.units - 2, 0.5), gain / total))
 
@@ -118,8 +118,10 @@ def recalibrate(
         max(noise.variance(total, level) + failed, (every.squares.sum() / every.weight.sum()) ** 2) if level else 0
     )
     metrics[OBSERVED_EXPECTED.id] = _observed_expected(binned, variance, noise.drift[0], level)
-    gain = max(points.deviance(points.log_odds) - points.deviance(fitted), 0)
-    return metrics, Recalibration(noise.p_value(gain, inverse) if level else None, _examples(points, fitted))
+    best = fitted if has_slope else _steepest(points)
+    # Small samples often part the outcomes by chance, so only half of what an endless slope gains is counted.
+    gain = max(points.deviance(points.log_odds) - (points.deviance(fitted) + points.deviance(best)) / 2, 0)
+    return metrics, Recalibration(noise.p_value(gain, inverse) if level else None, _examples(points, best))
 
 
 def _log_odds(stated: Floats) -> Floats:
@@ -173,6 +175,13 @@ def _fit(points: Points, design: Floats, start: Floats) -> Floats:
             step /= 2
         change, deviance = change + step, reached
     return change
+
+
+def _steepest(points: Points) -> Floats:
+    """The log odds that ever steeper lines tend to: each outcome is sure, but for a probability that has both."""
+    place = np.unique(points.log_odds.round(8), return_inverse=True)[1]
+    came_true = add_up(place, points.weight * points.happened) / add_up(place, points.weight)
+    return np.clip(_log_odds(np.minimum(came_true, 1)), -SUREST, SUREST)[place]
 
 
 def _residuals(happened: Bools, log_odds: Floats) -> Floats:
