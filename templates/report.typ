@@ -22,6 +22,8 @@
 
 // A long word gets places to break, so that it cannot run off the page.
 #let breakable(words) = words.replace(regex("\S{18,}"), found => found.text.clusters().chunks(8).map(part => part.join()).join("\u{200b}"))
+// As a character, the break would get into the text that a reader copies or searches.
+#show "\u{200b}": box()
 #let inline(spans) = for (style, words) in spans {
   if style == "label" { emph(breakable(words)) } else if style == "strong" { strong(words) } else { breakable(words) }
 }

@@ -7,11 +7,13 @@ from reportgen.document.blocks import Block, Cell, Chart, Figure, Fold, Grid, He
 from reportgen.document.tables import count_cells
 from reportgen.findings.diagnosis import Diagnosis
 from reportgen.results import Cell as CountCell
-from reportgen.rounding import percent
+from reportgen.rounding import amount, percent
 from reportgen.text import label, printable, shorten
 from reportgen.wording.sentences import Sentences
 
 MOST_DRAWN, MOST_IN_EXCERPT, MOST_FOLDED = 12, 8, 20
+# The letters that fit beside the verdict, and the fewest that a row's name is cut to.
+WIDEST, SHORTEST_NAME = 96, 23
 MOST_PAIRS, MOST_IN_WORDS = 10, 3
 OVERVIEW_BLOCKS, OVERVIEW_SHADES = 40, 5
 NO_PREDICTION, OTHERS = "(none)", "(others)"
@@ -23,11 +25,12 @@ def confusion_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
     if not errors or len(d.classes) <= 2:
         return []
     blocks: list[Block] = [Paragraph(_in_words(say, errors))]
-    if classes > MOST_DRAWN:
-        blocks.append(_pairs_table(d, say, errors))
-    if MOST_DRAWN < classes <= MOST_FOLDED:
+    if _room(d) == classes:
+        return blocks
+    blocks.append(_pairs_table(d, say, errors))
+    if classes <= MOST_FOLDED:
         blocks.append(Fold(say.whole_matrix(), [_heatmap(d, say, list(d.model.classes))]))
-    elif classes > MOST_FOLDED and len(errors) > MOST_PAIRS:
+    elif len(errors) > MOST_PAIRS:
         blocks.append(_overview(d, say, errors))
     return blocks
 
@@ -45,13 +48,22 @@ def _in_words(say: Sentences, errors: list[CountCell]) -> str:
     return say.commonest_confusions(top, sum(cell[2] for cell in top) / total, total)
 
 
+def _room(d: Diagnosis) -> int:
+    """How many classes the heatmap of the first screen can hold."""
+    entries = d.model.classes
+    column = max(len(amount(entry.predicted)) for entry in entries.values()) + 0.7
+    margins = min(max(map(len, entries)), SHORTEST_NAME) + len(amount(d.total)) + 2
+    columns = max(int((WIDEST - margins) / column), 4)
+    return len(entries) if len(entries) <= min(columns, MOST_DRAWN) else min(columns - 1, MOST_IN_EXCERPT)
+
+
 def matrix_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
-    names = list(d.model.classes)
-    if len(names) > MOST_DRAWN:
+    names, room = list(d.model.classes), _room(d)
+    if room < len(names):
         errors = _commonest_errors(d)
         errors = [cell for cell in errors if cell[0] == d.focus.name][:1] + errors[:MOST_IN_EXCERPT]
         involved = dict.fromkeys(name for cell in errors for name in cell[:2] if name is not None)
-        names = list(involved or names)[:MOST_IN_EXCERPT]
+        names = list(involved or names)[:room]
     return [_heatmap(d, say, names)]
 
 

@@ -11,7 +11,7 @@ from reportgen.text import capital, shorten, strong
 from reportgen.wording.numbers import interval, number, value
 from reportgen.wording.sentences import Sentences
 
-LONGEST_CLASS = 40
+LONGEST_CLASS = 24
 
 
 def estimate_cells(d: Diagnosis, metrics: Mapping[str, Estimate], ids: Iterable[str]) -> list[Cell]:

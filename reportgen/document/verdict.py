@@ -48,6 +48,7 @@ def _bars(d: Diagnosis, say: Sentences) -> Bars:
         no_skill = None if bar.no_skill is None else place(bar.no_skill)
         return Bar(place(bar.value), place(bar.low), place(bar.high), no_skill)
 
+    say = say.of("verdict")
     key = say.key_of_one_class() if d.one_class else say.key() if d.sampled else say.key_without_intervals()
     ticks = [(place(at), f"{at:g}".replace("-", "−")) for at in dict.fromkeys([0, left, 1])]
     return Bars(key, sorted(ticks), [bar and placed(bar) for bar in rows])

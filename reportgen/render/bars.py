@@ -4,6 +4,8 @@ from reportgen.document.blocks import Bar, Bars, Block, Chart, Figure, Marks, Po
 from reportgen.text import plain
 
 CHARACTERS = 21
+# The page's style sheet recolours the marks. A house's own may not know them.
+_SVG = '<svg width="100%" height="14" overflow="visible" stroke-width="1.5" text-anchor="middle">{}</svg>'
 
 
 def svg_bar(bar: Bar | None) -> str:
@@ -11,18 +13,18 @@ def svg_bar(bar: Bar | None) -> str:
         return ""
     value, low, high = (f"{at:.2%}" for at in (bar.value, bar.low, bar.high))
     shapes = [
-        '<line class="track" x2="100%" y1="7" y2="7"/>',
-        f'<line class="interval" x1="{low}" x2="{high}" y1="7" y2="7"/>',
+        '<line class="track" stroke="gray" x2="100%" y1="7" y2="7"/>',
+        f'<line class="interval" stroke="skyblue" stroke-width="8" x1="{low}" x2="{high}" y1="7" y2="7"/>',
         f'<circle cx="{value}" cy="7" r="3"/>',
     ]
     if bar.no_skill is not None:
-        shapes.append(f'<line class="no-skill" x1="{bar.no_skill:.2%}" x2="{bar.no_skill:.2%}" y2="14"/>')
-    return f"<svg>{''.join(shapes)}</svg>"
+        mark = f"{bar.no_skill:.2%}"
+        shapes.append(f'<line class="no-skill" stroke="gray" x1="{mark}" x2="{mark}" y2="14"/>')
+    return _SVG.format("".join(shapes))
 
 
 def svg_scale(bars: Bars) -> str:
-    names = "".join(f'<text x="{at:.2%}" y="12">{name}</text>' for at, name in bars.ticks)
-    return f"<svg>{names}</svg>"
+    return _SVG.format("".join(f'<text x="{at:.2%}" y="12">{name}</text>' for at, name in bars.ticks))
 
 
 def text_bar(bar: Bar | None) -> str:

@@ -69,8 +69,6 @@ def _mathml(formula: Formula) -> Markup:
 
 def _columns(section: Section) -> list[list[Block]]:
     """The first screen sets its pictures beside its words."""
-    if section.id != "verdict":
-        return [section.blocks]
     split = next(at for at, block in enumerate(section.blocks) if isinstance(block, Heatmap))
     return [section.blocks[:split], section.blocks[split:]]
 

@@ -29,7 +29,7 @@ class Frame:
         self.left = round(max(_text_width(name) for _, name in self.y_ticks)) + 12 + 18 * bool(chart.y_label)
         self.right = self.left + round(PLOT_WIDTH * (1.35 if alone else 0.8 if rows else 1))
         self.top = 28 if chart.title else 10
-        self.bottom = self.top + (ROW_HEIGHT * len(rows) or round(PLOT_HEIGHT * (1.1 if alone else 1)))
+        self.bottom = self.top + (ROW_HEIGHT * len(rows) or PLOT_HEIGHT)
         self.width = self.right + 22
         self.legend: list[tuple[Marks, str, float, float]] = []
         x, y = float(self.left), self.bottom + 56.0
