@@ -12,11 +12,7 @@ import pytest
 import reportgen
 from reportgen.document.blocks import Bar, Fold, Heatmap, Paragraph
 from reportgen.document.build import full_document, paper_document
-from reportgen.document.verdict import verdict_blocks
-from reportgen.findings.diagnosis import Diagnosis
 from reportgen.render.bars import text_bar
-from reportgen.text import plain
-from reportgen.wording.findings import sentences_for
 from tests.cases import CASES, case
 from tests.helpers import SAMPLES, noisy_labels, saved_text
 from tests.known import KNOWN
@@ -82,11 +78,14 @@ def test_the_terminal_and_the_email_have_the_counts_and_the_bars(cli):
 
 @pytest.mark.parametrize(("lead", "has_bar"), [("mcc", True), ("weighted_f1", True), ("log_loss", False)])
 def test_the_metric_that_leads_is_always_shown(lead, has_bar):
-    d = Diagnosis(case("probabilities").results)
-    say, d.lead_id = sentences_for(d), lead
-    table = verdict_blocks(d, say)[-1]
-    assert plain(table.rows[0][0].text).lower() == d.task.metric(lead).name.lower()
-    assert bool(table.bars.rows[0]) == has_bar
+    table = figures_of(Page.of(reportgen.audit(SAMPLES / "digits.csv", judge_by=lead)))
+    assert table.rows[0][0].text.lower() == lead.replace("_", " ")
+    assert bool(table.bars[0]) == has_bar
+
+
+def test_among_several_models_the_pictures_say_whose_they_are():
+    tables = [table for table in Page.of(case("everything")).tables if table.place.section == "verdict"]
+    assert [table.place.caption.partition(".")[0] for table in tables] == ["Model logistic"] * 2
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -141,5 +140,6 @@ def test_on_paper_every_folded_part_is_where_its_section_says(name):
         for fold in folds:
             pointer = paper[section.id][-1]
             assert isinstance(pointer, Paragraph)
-            appended, _, left_out = pointer.text.partition("Only in the HTML report")
-            assert fold.summary in (appended if id(fold.blocks[0]) in appendix else left_out)
+            places = {len(fold.blocks): "In the appendix", 0: "Only in the HTML report"}
+            place = places.get(sum(id(block) in appendix for block in fold.blocks), "In part in the appendix")
+            assert re.search(f"{place}((?!”\\. ).)*“{re.escape(fold.summary)}”", pointer.text)

@@ -16,7 +16,7 @@ from reportgen.document.per_class import brief_class_table, per_class_blocks
 from reportgen.document.prevalence import prevalence_blocks, scenario_blocks
 from reportgen.document.requirements import requirement_blocks
 from reportgen.document.scores import score_blocks
-from reportgen.document.verdict import headline_table, heatmap_blocks, verdict_blocks, verdict_paragraphs
+from reportgen.document.verdict import headline_table, verdict_blocks, verdict_heatmap, verdict_paragraphs
 from reportgen.findings.diagnosis import Diagnosis
 from reportgen.results import Results
 from reportgen.rounding import counted
@@ -123,7 +123,7 @@ def card_document(results: Results, house: Path | None) -> Document:
         Heading(say.figures()),
         headline_table(d, say),
         *_section(d, say, "requirements").blocks,
-        *heatmap_blocks(d, say),
+        verdict_heatmap(d, say),
         brief_class_table(d, say.of("per_class")),
         *provenance_blocks(results, say.of("method"), complete=False),
     ]

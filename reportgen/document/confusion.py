@@ -57,14 +57,14 @@ def _room(d: Diagnosis) -> int:
     return len(entries) if len(entries) <= min(columns, MOST_DRAWN) else min(columns - 1, MOST_IN_EXCERPT)
 
 
-def matrix_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
+def first_heatmap(d: Diagnosis, say: Sentences) -> Heatmap:
     names, room = list(d.model.classes), _room(d)
     if room < len(names):
         errors = _commonest_errors(d)
         errors = [cell for cell in errors if cell[0] == d.focus.name][:1] + errors[:MOST_IN_EXCERPT]
         involved = dict.fromkeys(name for cell in errors for name in cell[:2] if name is not None)
         names = list(involved or names)[:room]
-    return [_heatmap(d, say, names)]
+    return _heatmap(d, say, names)
 
 
 def _heatmap(d: Diagnosis, say: Sentences, names: list[str]) -> Heatmap:

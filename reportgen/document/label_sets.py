@@ -32,14 +32,14 @@ def accuracy_gap_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
     return [*map(Paragraph, texts), f1_figure(d, say, "per-label accuracy", d.label_accuracy)]
 
 
-def matrix_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
+def first_heatmap(d: Diagnosis, say: Sentences) -> Heatmap:
     are_all = len(d.classes) <= MOST_GRIDS
     names = list(d.classes) if are_all else (d.weakest_first or list(d.classes))[:MOST_GRIDS]
     grids = [
         Grid(printable(name), ["yes", "no"], ["yes", "no"], [[entry.tp, entry.fn], [entry.fp, entry.tn]], 2)
         for name, entry in ((name, d.classes[name]) for name in names)
     ]
-    return [Heatmap(say.grids(are_all, len(names)), say.grids_described(are_all, len(names)), grids)]
+    return Heatmap(say.grids(are_all, len(names)), say.grids_described(are_all, len(names)), grids)
 
 
 def confusion_blocks(d: Diagnosis, say: Sentences) -> list[Block]:

@@ -5,7 +5,7 @@ import math
 from msgspec.structs import replace
 
 from reportgen.document import confusion, label_sets
-from reportgen.document.blocks import Bar, Bars, Block, Callout, Paragraph, Table
+from reportgen.document.blocks import Bar, Bars, Block, Callout, Heatmap, Paragraph, Table
 from reportgen.document.tables import metric_table, no_skill_score
 from reportgen.findings.diagnosis import Diagnosis
 from reportgen.wording.findings import shown_findings, verdict_texts
@@ -16,8 +16,14 @@ def verdict_paragraphs(d: Diagnosis, say: Sentences) -> list[Paragraph]:
     return [Paragraph(text, "lead") for text in verdict_texts(d, say)[1]]
 
 
-def heatmap_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
-    return (confusion if d.task.exclusive else label_sets).matrix_blocks(d, say.of("confusion"))
+def _captioned(d: Diagnosis, say: Sentences, caption: str) -> str:
+    """Beside a verdict on several models, a picture says whose it is."""
+    return say.of("verdict").of_model(d.model.name, caption) if len(d.results.models) > 1 else caption
+
+
+def verdict_heatmap(d: Diagnosis, say: Sentences) -> Heatmap:
+    heatmap = (confusion if d.task.exclusive else label_sets).first_heatmap(d, say.of("confusion"))
+    return replace(heatmap, caption=_captioned(d, say, heatmap.caption))
 
 
 def _headline_ids(d: Diagnosis) -> list[str]:
@@ -29,7 +35,8 @@ def _headline_ids(d: Diagnosis) -> list[str]:
 
 def headline_table(d: Diagnosis, say: Sentences) -> Table:
     say = say.of("verdict")
-    return metric_table(d, say, say.caption_one_class() if d.one_class else say.caption(), _headline_ids(d))
+    caption = _captioned(d, say, say.caption_one_class() if d.one_class else say.caption())
+    return metric_table(d, say, caption, _headline_ids(d))
 
 
 def _bars(d: Diagnosis, say: Sentences) -> Bars:
@@ -57,4 +64,4 @@ def _bars(d: Diagnosis, say: Sentences) -> Bars:
 def verdict_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
     callouts = [Callout(severity, text) for severity, text in shown_findings(d, say)]
     figures = replace(headline_table(d, say), bars=_bars(d, say))
-    return [*verdict_paragraphs(d, say), *callouts, *heatmap_blocks(d, say), figures]
+    return [*verdict_paragraphs(d, say), *callouts, verdict_heatmap(d, say), figures]

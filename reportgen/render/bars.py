@@ -24,7 +24,7 @@ def svg_bar(bar: Bar | None) -> str:
 
 
 def svg_scale(bars: Bars) -> str:
-    return _SVG.format("".join(f'<text x="{at:.2%}" y="12">{name}</text>' for at, name in bars.ticks))
+    return _SVG.format("".join(f'<text x="{at:.2%}" y="11">{name}</text>' for at, name in bars.ticks))
 
 
 def text_bar(bar: Bar | None) -> str:
