@@ -68,8 +68,10 @@ def test_our_threshold_is_not_held_against_the_model():
 
 def test_a_threshold_that_the_user_chose_is():
     truth, risk = risks()
-    assert "critical" in severities(reportgen.audit(truth, score=risk, threshold=0.5))
-    assert "critical" in severities(reportgen.audit(truth, (risk >= 0.5).astype(int), score=risk))
+    for given in ({"threshold": 0.5}, {"y_pred": (risk >= 0.5).astype(int)}):
+        report = reportgen.audit(truth, score=risk, **given)
+        assert findings(report)["no-better-than-baseline"].severity == "critical"
+        assert "default threshold" not in headline(report) + report.verdict
 
 
 def test_scores_without_skill_are_not_excused():
