@@ -66,6 +66,13 @@ def test_our_threshold_is_not_held_against_the_model():
     assert "no clear miscalibration" not in reportgen.audit(truth, score=risk / 3).verdict
 
 
+def test_our_threshold_is_not_held_against_a_model_of_a_large_class():
+    random = np.random.default_rng(0)
+    truth = (random.random(3000) < 0.85).astype(int)
+    report = reportgen.audit(truth, score=expit(2 * truth + random.normal(1.6, 1, 3000)), score_for=1)
+    assert "default threshold" in headline(report) and "critical" not in severities(report)
+
+
 def test_a_threshold_that_the_user_chose_is():
     truth, risk = risks()
     for given in ({"threshold": 0.5}, {"y_pred": (risk >= 0.5).astype(int)}):

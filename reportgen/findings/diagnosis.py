@@ -1,5 +1,6 @@
 """What kind of result this is. Findings, verdict and explanation all read it, so they cannot disagree."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 from reportgen.findings import thresholds
@@ -7,7 +8,7 @@ from reportgen.findings.facts import ClassFacts, Measured
 from reportgen.findings.thresholds import reaches
 from reportgen.metrics.judge import judge_of_labels, main_f1
 from reportgen.metrics.task import TASKS
-from reportgen.results import Comparison, Results
+from reportgen.results import ClassResult, Comparison, Results, ScoreResult
 
 _KAPPAS = ("kappa", "kappa_quadratic")
 
@@ -159,12 +160,8 @@ class Diagnosis:
             return False
         hides_errors = self.task.exclusive and (self.misleads or not self.beats_baseline)
         looks_poor = hides_errors or self.lacks_skill or self.has_little_skill or self.weak_classes
-        gains = [
-            2 * best.tp / (2 * best.tp + best.fp + best.fn) - self.model.classes[best.label].metrics["f1"].or_zero
-            for best in self.model.scores.thresholds
-            if best.goal == "f1"
-        ]
-        return bool(self.never_predicted or (looks_poor and reaches(max(gains, default=0), thresholds.THRESHOLD_GAIN)))
+        gain = max(_f1_gains(self.model.scores, self.model.classes, both=bool(self.positive)), default=0)
+        return bool(self.never_predicted or (looks_poor and reaches(gain, thresholds.THRESHOLD_GAIN)))
 
     @property
     def misleads(self) -> bool:
@@ -222,3 +219,11 @@ class Diagnosis:
     def comparisons(self) -> list[Comparison]:
         """The audited model against each of the others."""
         return [comparison for comparison in self.results.comparisons if comparison.b == self.model.name]
+
+
+def _f1_gains(scores: ScoreResult, classes: dict[str, ClassResult], both: bool) -> Iterator[float]:
+    """What the threshold of best F1 adds to each class's F1. That of a large class barely moves, so `both` count."""
+    for best in (choice for choice in scores.thresholds if choice.goal == "f1"):
+        for name in classes if both else [best.label]:
+            hits = best.tp if name == best.label else classes[name].support - best.fp
+            yield 2 * hits / (2 * hits + best.fp + best.fn) - classes[name].metrics["f1"].or_zero
