@@ -35,7 +35,7 @@ class Fault(NamedTuple):
 
 def _level(stated: float, observed: float) -> Level:
     smaller, larger = sorted((stated, observed))
-    is_large = smaller > 0 and reaches(larger / smaller, thresholds.NOTABLE_FOLD)
+    is_large = round(smaller, 9) > 0 and reaches(larger / smaller, thresholds.NOTABLE_FOLD)
     return Level(stated, observed, stated > observed, larger / smaller if is_large else None)
 
 

@@ -77,7 +77,7 @@ class Side(NamedTuple):
     def event_size(self) -> Floats:
         """How much weight arrives at once. A few events say little about that, so one that is unseen is allowed for."""
         with np.errstate(divide="ignore", invalid="ignore"):
-            seen = np.where(self.total > 0, self.squares / self.total, self.unit)
+            seen = np.where((self.total > 0) & (self.squares > 0), self.squares / self.total, self.unit)
         with_unit = (self.total + self.unit) / (self.total / seen + 1)
         with_row = (self.squares + self.heaviest_row**2) / (self.total + self.heaviest_row)
         return np.maximum(seen, np.maximum(with_unit, with_row))

@@ -252,7 +252,7 @@ def _observed_expected(binned: Calibration, variance: float, drift: float, level
     """The interval is that of the observed share, on as many events as give its total this `variance`."""
     bad, good = binned.weight.sum(axis=1)
     expected, total = binned.stated.sum(), good + bad
-    if expected < 1e-100 * total:
+    if not round(expected / total, 9):
         return estimate(OBSERVED_EXPECTED, np.nan)
     if level is None:
         return estimate(OBSERVED_EXPECTED, good / expected)
