@@ -9,6 +9,7 @@ from reportgen.findings.rule import Findings, Rule, found
 from reportgen.metrics.catalog import COST
 from reportgen.metrics.thresholds import error_costs
 from reportgen.results import Change, Comparison, Estimate, ModelResult
+from reportgen.rounding import printed_gap
 from reportgen.said import Said, said
 
 
@@ -153,7 +154,9 @@ def evidence(d: Diagnosis, pair: Comparison) -> Iterator[Said]:
         yield said("break_even", pair=pair, errors=own)
     elif judge in pair.metrics:
         change = Measured(d.task.metric(judge), pair.metrics[judge], d.class_of(judge))
-        yield said("judged", pair=pair, change=change, is_corrected=len(d.comparisons) > 1)
+        gap = printed_gap(*(figure.estimate.or_zero for figure in _both(d, pair, judge).values()))
+        is_rounded = judge != COST.id and gap != printed_gap(change.estimate.or_zero, 0)
+        yield said("judged", pair=pair, change=change, is_rounded=is_rounded, is_corrected=len(d.comparisons) > 1)
     if own and (own.misses.size or own.alarms.size):
         yield said("error_counts", pair=pair, errors=own, has_blanks=any(_has_blanks(m) for m in d.results.models))
     for name, sentence in (("roc_auc", "ranks"), ("brier", "probabilities")):

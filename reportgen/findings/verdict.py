@@ -102,7 +102,8 @@ def _advice(d: Diagnosis) -> Said:
     if not d.task.exclusive:
         return said("quote_macro_f1")
     if d.comparisons or d.has_costs:
-        return said("f1_beside_accuracy", **closeness)
+        # A misleading gap has a finding, which gives its size.
+        return said("f1_alone") if d.misleads else said("f1_beside_accuracy", **closeness)
     if d.misleads:
         return said("quote_f1")
     if d.accuracy.at_least <= d.baseline:
