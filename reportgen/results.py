@@ -222,6 +222,7 @@ class Comparison(Record, frozen=True):
     """Model b against model a on the same rows. `metrics` are estimates of b − a.
 
     In a trade-off, `break_even` is the number of false alarms that one miss must be worth for the two to tie.
+    `by_f1_alone` marks a verdict of the first release, which weighed no costs, scores or kinds of error.
     """
 
     a: str
@@ -235,6 +236,7 @@ class Comparison(Record, frozen=True):
     classes: list[Change]
     groups: list[Change]
     break_even: float | None = None
+    by_f1_alone: bool = True
 
 
 class Finding(Record, frozen=True):

@@ -2,16 +2,18 @@
 
 import email
 import email.policy
+import json
 import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit
 from sklearn import metrics as sk
 
 import reportgen
-from tests.helpers import findings, headline, refused
+from tests.helpers import findings, headline, model, refused, write
 
 ROWS = np.arange(10_000)
 CANCER = np.where(ROWS < 100, "cancer", "healthy")
@@ -207,3 +209,76 @@ def test_what_is_said_of_two_models_agrees_with_the_counts(seed):
     if verdict != "cannot tell":
         words = [f"{abs(n):,} {'more' if n > 0 else 'fewer'}" if n else "as many" for n in (misses, alarms)]
         assert re.search(f"misses {words[0]} .* raises {words[1]} false", headline(report))
+
+
+@pytest.mark.parametrize("options", [{}, {"miss_cost": 5}])
+def test_no_model_wins_by_keeping_its_answers_back(options):
+    old, new = [1] * 80 + [0] * 20 + [1] * 100 + [0] * 800, [1] * 80 + [0] * 20 + [None] * 400 + [0] * 500
+    report = reportgen.audit([1] * 100 + [0] * 900, {"old": old, "new": new}, **options)
+    assert pair(report).verdict == "worse"
+    assert ("cost 500 against 200" if options else "fails on 300 more of the others") in headline(report)
+
+
+def test_nor_among_many_classes():
+    truth, row = np.arange(900) % 3, np.arange(900)
+    old = np.where(row < 300, (truth + 1) % 3, truth)
+    report = reportgen.audit(truth, {"old": old, "new": np.where(row < 360, np.nan, old)})
+    assert (pair(report).verdict, pair(report).judged_by) == ("worse", "balanced_accuracy")
+
+
+def test_an_inverted_rival_stops_the_answer():
+    said = flags(90, 100)
+    report = reportgen.audit(CANCER, {"old": np.where(said == "cancer", "healthy", "cancer"), "new": said})
+    assert headline(report) == "old looks wrongly coded, so the models cannot be compared"
+    assert "better" not in report.verdict and "other-model-looks-inverted" in findings(report)
+
+
+def test_costs_do_not_hide_a_group_that_got_worse():
+    site = np.where((ROWS < 50) | (ROWS >= 9900), "B", "A")
+    new = np.where(ROWS < 30, "healthy", flags(100, 0))
+    report = reportgen.audit(CANCER, {"old": flags(100, 600), "new": new}, by={"site": site}, miss_cost=3)
+    assert pair(report).verdict == "better"
+    assert findings(report)["groups-got-worse"].severity == "warning"
+
+
+def test_a_loss_against_any_rival_is_named():
+    truth, row = np.arange(3000) % 10, np.arange(3000)
+    lost = np.where((truth == 7) & (row < 1500), 6, truth)
+    noisy = [np.where(row >= 3000 - count, (truth + 1) % 10, said) for count, said in ((600, truth), (100, lost))]
+    report = reportgen.audit(truth, {"prod": noisy[0], "first": noisy[1], "second": lost})
+    assert "From prod to second" in findings(report)["classes-got-worse"].text
+
+
+def test_a_model_cannot_lose_at_our_threshold_to_one_without_scores():
+    random = np.random.default_rng(0)
+    odds = random.normal(0, 2, 2000)
+    truth = (random.random(2000) < expit(odds)).astype(int)
+    pd.DataFrame({"y_true": truth, "y_pred": (odds + random.normal(size=2000) > 0) * 1}).to_csv("old.csv", index=False)
+    pd.DataFrame({"y_true": truth, "score": expit(odds - 3)}).to_csv("new.csv", index=False)
+    report = reportgen.compare(["old.csv", "new.csv"])
+    assert pair(report).verdict == "cannot tell"
+    assert headline(report).startswith("Without a threshold for new")
+
+
+def test_the_answer_of_the_first_release_does_not_lead():
+    content = cancer().to_dict()
+    for name in ("break_even", "by_f1_alone"):
+        del content["comparisons"][0][name]
+    content["comparisons"][0]["verdict"] = "better"
+    report = reportgen.load(write("r.json", json.dumps(content)))
+    assert "better" not in headline(report) + report.verdict
+    assert "by F1 alone" in report.verdict and "new misses 40 and old 5" in report.verdict
+
+
+@pytest.mark.parametrize("name", ["binary", "grades", "label sets"])
+def test_every_metric_of_the_labels_can_judge(name):
+    random = np.random.default_rng(0)
+    shape, classes = ((80, 3), 2) if name == "label sets" else (80, 2 if name == "binary" else 3)
+    truth = random.integers(classes, size=shape)
+    models = {m: np.where(random.random(shape) < 0.8, truth, random.integers(classes, size=shape)) for m in "ab"}
+    options = {"ordinal": name == "grades", "multilabel": name == "label sets"}
+    for metric in model(reportgen.audit(truth, models, **options)).metrics:
+        report = reportgen.audit(truth, models, judge_by=metric, **options)
+        a, b = (own.metrics[metric].value for own in report.results.models)
+        assert pair(report).metrics[metric].value == pytest.approx(b - a), metric
+        assert "As asked" in report.verdict or metric in ("f1", "macro_f1")

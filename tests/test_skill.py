@@ -137,3 +137,29 @@ def test_only_figures_that_beat_no_skill_are_endorsed(seed):
         assert f"{fn:,} of the {cases:,}" in headline(report) or fn == cases
     if "barely better" in headline(report):
         assert 0.5 < (tp / cases + tn / (rows - cases)) / 2 < 0.625
+
+
+def test_scores_that_rank_well_are_never_said_to_lack_skill():
+    truth, risk = risks()
+    for given in (
+        {"y_true": 1 - truth, "score": 1 - risk, "score_for": 1},
+        {"y_true": truth, "score": risk, "threshold": 0.4},
+    ):
+        assert headline(reportgen.audit(**given)).startswith("The scores rank the cases well")
+
+
+def test_an_f1_that_overlooks_missing_answers_is_not_endorsed():
+    report = reportgen.audit([1] * 100 + [0] * 900, [1] * 100 + [0] * 600 + [None] * 300)
+    assert "overlooks many of the missing answers" in report.verdict
+
+
+def test_the_cheapest_threshold_is_not_blamed():
+    truth, risk = risks()
+    report = reportgen.audit(truth, score=risk, miss_cost=30, threshold=0.032)
+    cost = 30 * np.sum(truth & (risk < 0.032)) + np.sum((1 - truth) & (risk >= 0.032))
+    assert f"errors cost {cost:,}, against {30 * truth.sum():,} for flagging nothing" in report.verdict
+    assert "critical" not in severities(report)
+
+
+def test_two_cases_are_too_little_data():
+    assert "too little data" in headline(screening(1, 1, 0, 4998))

@@ -14,7 +14,8 @@ from reportgen.text import printable
 _RELATIVE, _ABSOLUTE = 1e-9, 1e-12
 FIGURES = ("task", "n", "labels", "positive", "sampling", "models", "comparisons", "requirements")
 # What follows from a release's methods, and not from the counts alone.
-_OF_METHODS = {"low", "high", "gaps", "verdict", "judged_by", "worse", "too_small", "certain", "checked", "failed"}
+_OF_METHODS = {"low", "high", "gaps", "too_small", "certain", "checked", "failed"}
+_OF_METHODS |= {"verdict", "judged_by", "worse", "break_even"}
 
 
 def without_methods(content: Any) -> Any:
@@ -76,7 +77,7 @@ def _is_later_field(key: str, record: dict[str, Any]) -> bool:
     """Whether a field holds only the default that it got on opening, since the earlier release did not save it."""
     if key in ("threshold", "threshold_is_default"):
         return record.get("threshold_is_default") is False and record["threshold"] is None
-    return key in ("scores", "recalibration") and record[key] is None
+    return key == "by_f1_alone" or (key in ("scores", "recalibration") and record[key] is None)
 
 
 class _Absent:

@@ -63,8 +63,13 @@ def _pair(d: Diagnosis, say: Sentences, pair: Comparison) -> list[Block]:
     if not d.results.weighted:
         scope = Scope({"fixed": pair.fixed, "broken": pair.broken, "N": d.results.n})
         details.append(work(say, _NET, scope, say.net_change()))
-    if len(d.comparisons) == 1:
-        return [table, tested, Fold(say.details(), details)]
+    if len(d.comparisons) == 1 or pair.by_f1_alone:
+        return [
+            *([Heading(say.heading(pair))] if len(d.comparisons) > 1 else []),
+            table,
+            tested,
+            Fold(say.details(), details),
+        ]
     # The verdict speaks of the ranking, so each pair's own answer is given here.
     reasons = Paragraph(" ".join(filter(None, map(words, evidence(d, pair)))))
     return [Heading(say.heading(pair)), reasons, Fold(say.details_of(pair), [table, tested, *details])]

@@ -89,6 +89,12 @@ def _kind_of_slope(d: Diagnosis, factor: float) -> str | None:
     return "timid" if slope.or_zero >= factor else None
 
 
+def _quotable(examples: list[tuple[float, float]], worst: CalibrationBin | None) -> list[tuple[float, float]]:
+    """Next to 0 and 1 the line is no guide, so a bin's own rate stands in."""
+    inside = [pair for pair in examples if min(pair[0], 1 - pair[0]) >= thresholds.QUOTABLE_PROBABILITY]
+    return inside or ([(worst.stated, worst.observed.or_zero)] if worst else examples)
+
+
 def fault(d: Diagnosis) -> Fault | None:
     """A miscalibration that is both beyond chance and large enough to matter."""
     scores = d.model.scores
@@ -107,7 +113,7 @@ def fault(d: Diagnosis) -> Fault | None:
     factor = thresholds.MISCALIBRATED_ODDS if is_shifted else thresholds.NAMED_MISCALIBRATION
     kind = _kind_of_slope(d, factor) if off_the_line else None
     if kind or is_shifted:
-        return Fault(level if is_shifted else None, Shape(kind, examples) if kind else None, None)
+        return Fault(level if is_shifted else None, Shape(kind, _quotable(examples, worst)) if kind else None, None)
     if worst:
         return Fault(None, None, _level(worst.stated, worst.observed.or_zero))
     return Fault(None, Shape("off", list(dict.fromkeys(examples))), None)

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from reportgen.findings.diagnosis import Diagnosis
 from reportgen.findings.facts import Measured
 from reportgen.findings.rule import Findings, Rule, found
 from reportgen.metrics.catalog import COST
-from reportgen.metrics.thresholds import error_costs
-from reportgen.results import Change, Comparison, Estimate, ModelResult
+from reportgen.metrics.judge import judge_of_models
+from reportgen.results import Change, Comparison, Estimate, ModelResult, Severity
 from reportgen.rounding import printed_gap
 from reportgen.said import Said, said
 
@@ -23,10 +25,13 @@ class Shift(NamedTuple):
 
 
 class Errors(NamedTuple):
+    """Where there are `blanks`, the `alarms` are all errors on the other class."""
+
     name: str
     cases: float
     misses: Shift
     alarms: Shift
+    blanks: bool
 
 
 def _model(d: Diagnosis, name: str) -> ModelResult:
@@ -37,9 +42,8 @@ def figure_of(d: Diagnosis, model: ModelResult, metric_id: str) -> Measured:
     """A model's own figure. Its cost is that of all its errors."""
     if metric_id != COST.id:
         return Measured(d.task.metric(metric_id), model.metrics[metric_id], d.class_of(metric_id))
-    miss, alarm = error_costs(d.results.settings.miss_cost, d.results.settings.alarm_cost)
     entry = model.classes[str(d.positive)]
-    return Measured(COST, Estimate(miss * entry.fn + alarm * entry.fp, None, None))
+    return Measured(COST, Estimate(d.cost(entry.fn, entry.fp + entry.unanswered), None, None))
 
 
 def _both(d: Diagnosis, pair: Comparison, metric_id: str) -> dict[str, Measured]:
@@ -57,7 +61,8 @@ def errors(d: Diagnosis, pair: Comparison) -> Errors | None:
     other = next(name for name in d.model.classes if name != d.positive)
     counts = [(_model(d, pair.a).classes[name].fn, d.model.classes[name].fn) for name in (d.positive, other)]
     shifts = (Shift(before, after, abs(after - before), after > before) for before, after in counts)
-    return Errors(d.positive, d.model.classes[d.positive].support, *shifts)
+    blanks = any(_model(d, name).classes[d.positive].unanswered for name in (pair.a, pair.b))
+    return Errors(d.positive, d.model.classes[d.positive].support, next(shifts), next(shifts), blanks)
 
 
 def ranking_metric(d: Diagnosis) -> str:
@@ -66,7 +71,17 @@ def ranking_metric(d: Diagnosis) -> str:
             return "roc_auc"
         if all(COST.id in pair.metrics for pair in d.comparisons):
             return COST.id
-    return d.judge_id
+    unanswered = max(_alone(d, model).unanswered for model in d.results.models) / d.total
+    return judge_of_models(d.task, d.results.settings, d.judge_id, unanswered)
+
+
+def _alone(d: Diagnosis, model: ModelResult) -> Diagnosis:
+    return Diagnosis(replace(d.results, models=[model], comparisons=[]))
+
+
+def inverted_rivals(d: Diagnosis) -> list[str]:
+    rivals = [_alone(d, model) for model in d.results.models[:-1]]
+    return [own.model.name for own in rivals if own.inverted or own.renaming or own.scores_inverted]
 
 
 def ranking(d: Diagnosis) -> list[tuple[str, Measured]]:
@@ -94,12 +109,27 @@ def in_order(d: Diagnosis) -> list[Comparison]:
     return sorted(d.comparisons, key=lambda pair: names.index(pair.a))
 
 
-def comparison_headline(d: Diagnosis) -> Said:
-    return answer(d, d.comparisons[0]) if len(d.comparisons) == 1 else _answer_among_several(d)
+def comparison_headline(d: Diagnosis) -> list[Said]:
+    """Empty where there is no answer that today's rules would stand by."""
+    if not d.comparisons or d.comparisons[0].by_f1_alone:
+        return []
+    if names := inverted_rivals(d):
+        return [said("rival_inverted", names=names)]
+    headline = answer(d, d.comparisons[0]) if len(d.comparisons) == 1 else _answer_among_several(d)
+    is_hollow = d.lacks_skill and not d.threshold_misfits and any(pair.verdict == "better" for pair in d.comparisons)
+    return [headline, *([said("yet_no_skill", name=d.model.name)] if is_hollow else [])]
+
+
+def _needs_threshold(d: Diagnosis, pair: Comparison) -> list[str]:
+    """The models whose default threshold stands in the way of an answer."""
+    is_open = pair.verdict == "cannot tell" and "roc_auc" not in pair.metrics and not d.results.settings.judge_by
+    return [name for name in (pair.a, pair.b) if is_open and _model(d, name).threshold_is_default]
 
 
 def answer(d: Diagnosis, pair: Comparison) -> Said:
     own = errors(d, pair)
+    if names := _needs_threshold(d, pair):
+        return said("needs_threshold", pair=pair, names=names)
     if pair.verdict == "cannot tell":
         is_same = not pair.fixed + pair.broken and not any(round(c.or_zero, 12) for c in pair.metrics.values())
         return said("no_difference" if is_same else "cannot_tell", pair=pair)
@@ -136,6 +166,12 @@ def _answer_among_several(d: Diagnosis) -> Said:
 
 def comparison_sentences(d: Diagnosis) -> Iterator[Said]:
     pairs = in_order(d)
+    if pairs[0].by_f1_alone:
+        yield said("earlier_answer")
+        yield from evidence(d, pairs[0])
+        return
+    if inverted_rivals(d):
+        return
     if len(pairs) == 1:
         yield from evidence(d, pairs[0])
         return
@@ -145,6 +181,16 @@ def comparison_sentences(d: Diagnosis) -> Iterator[Said]:
     yield said("against_several", name=d.model.name, outcomes=[entry for entry in outcomes if entry[1]])
     for pair in [pair for pair in pairs if pair.break_even is not None][:1]:
         yield from evidence(d, pair)
+    for pair in (pair for pair in pairs if pair.verdict in ("better", "worse")):
+        if d.task.metric(pair.judged_by).needs_scores and pair.judged_by != ranking_metric(d):
+            yield said("rests_on", pair=pair, **_both(d, pair, pair.judged_by))
+        for name in _against_the_verdict(d, pair):
+            yield said("goes_the_other_way", pair=pair, **_both(d, pair, name))
+
+
+def _against_the_verdict(d: Diagnosis, pair: Comparison) -> list[str]:
+    opposite = "worse" if pair.verdict == "better" else "better"
+    return [name for name in ("roc_auc", "brier") if name in pair.metrics and _standing(d, pair, name) == opposite]
 
 
 def evidence(d: Diagnosis, pair: Comparison) -> Iterator[Said]:
@@ -152,27 +198,27 @@ def evidence(d: Diagnosis, pair: Comparison) -> Iterator[Said]:
     own, judge = errors(d, pair), pair.judged_by
     if pair.verdict == "trade-off":
         yield said("break_even", pair=pair, errors=own)
-    elif judge in pair.metrics:
+    elif _needs_threshold(d, pair):
+        yield said("no_common_ground")
+    elif own and pair.verdict == "cannot tell" and not (d.results.settings.judge_by or d.has_costs or pair.by_f1_alone):
+        yield said("neither_error_is_clear")
+    elif judge in pair.metrics and not pair.by_f1_alone:
         change = Measured(d.task.metric(judge), pair.metrics[judge], d.class_of(judge))
         gap = printed_gap(*(figure.estimate.or_zero for figure in _both(d, pair, judge).values()))
         is_rounded = judge != COST.id and gap != printed_gap(change.estimate.or_zero, 0)
         yield said("judged", pair=pair, change=change, is_rounded=is_rounded, is_corrected=len(d.comparisons) > 1)
     if own and (own.misses.size or own.alarms.size):
-        yield said("error_counts", pair=pair, errors=own, has_blanks=any(_has_blanks(m) for m in d.results.models))
+        yield said("error_counts", pair=pair, errors=own)
     for name, sentence in (("roc_auc", "ranks"), ("brier", "probabilities")):
         if name != judge and name in pair.metrics:
-            yield said(sentence, standing=_standing(d, pair, name), **_both(d, pair, name))
-
-
-def _has_blanks(model: ModelResult) -> bool:
-    return any(predicted is None for _, predicted, _ in model.confusion)
+            yield said(sentence, pair=pair, standing=_standing(d, pair, name), **_both(d, pair, name))
 
 
 def _standing(d: Diagnosis, pair: Comparison, metric_id: str) -> str:
     change = pair.metrics[metric_id]
     if not round(change.or_zero, 12):
         return "same"
-    if pair.verdict == "cannot tell" or change.at_least <= 0 <= change.at_most:
+    if (pair.verdict == "cannot tell" and not pair.by_f1_alone) or change.at_least <= 0 <= change.at_most:
         return "unclear"
     return "better" if (change.or_zero > 0) == d.task.metric(metric_id).higher_is_better else "worse"
 
@@ -189,30 +235,43 @@ def losses(d: Diagnosis, comparison: Comparison) -> dict[str, list[tuple[Change,
 
 
 def worse_model(d: Diagnosis) -> Findings:
-    if d.comparisons and not d.is_unusable and (lost := [pair for pair in in_order(d) if pair.verdict == "worse"]):
+    if not d.comparisons or d.is_unusable:
+        return
+    if names := inverted_rivals(d):
+        yield found("other-model-looks-inverted", "critical", names=names)
+    elif lost := [pair for pair in in_order(d) if pair.verdict == "worse"]:
         # Rows count alike here, so they are no reason where costs or scores decided.
         by_rows = lost[0].broken > lost[0].fixed and not is_at_our_threshold(d, lost[0])
-        yield found("model-worse", "critical", rivals=[pair.a for pair in lost], pair=lost[0], by_rows=by_rows)
+        severity: Severity = "warning" if all(_against_the_verdict(d, pair) for pair in lost) else "critical"
+        yield found("model-worse", severity, rivals=[pair.a for pair in lost], pair=lost[0], by_rows=by_rows)
 
 
 def hidden_losses(d: Diagnosis) -> Findings:
-    """What a model that is not worse overall has lost against its strongest rival."""
-    if not d.comparisons or d.is_unusable:
+    """What the answer does not show. Each kind of loss is given once, against the strongest rival that shows it."""
+    if not d.comparisons or d.is_unusable or inverted_rivals(d):
         return
-    pair = in_order(d)[0]
-    if is_at_our_threshold(d, pair):
-        return
+    pairs = [pair for pair in in_order(d) if not is_at_our_threshold(d, pair) and not _needs_threshold(d, pair)]
+    given = set()
+    for finding in (finding for pair in pairs for finding in _losses_against(d, pair)):
+        if finding.id not in given:
+            given.add(finding.id)
+            yield finding
+
+
+def _losses_against(d: Diagnosis, pair: Comparison) -> Findings:
     is_weighed = pair.verdict == "trade-off" or COST.id in pair.metrics
-    accuracy, judge = (round(pair.metrics[n].or_zero, 12) if n in pair.metrics else 0 for n in ("accuracy", d.lead_id))
-    if accuracy * judge < 0:
+    accuracy, f1 = (round(pair.metrics[name].or_zero, 12) for name in ("accuracy", d.lead_id))
+    if accuracy * f1 < 0:
         by_accuracy, by_f1 = (pair.b, pair.a) if accuracy > 0 else (pair.a, pair.b)
-        is_explained = is_weighed or pair.verdict == "cannot tell"
-        yield found("metrics-disagree", "note" if is_explained else "warning", by_accuracy=by_accuracy, by_f1=by_f1)
+        severity: Severity = "note" if is_weighed or pair.verdict == "cannot tell" else "warning"
+        yield found("metrics-disagree", severity, by_accuracy=by_accuracy, by_f1=by_f1)
     for kind, lost in losses(d, pair).items():
         clear = [(change, size) for change, size in lost if change.worse]
         # With two classes, the verdict has already given the misses and the false alarms.
-        if clear and not is_weighed and not (kind == "classes" and d.positive):
-            yield found(f"{kind}-got-worse", "warning", "got_worse", pair=pair, metric=clear[0][1], losses=clear)
+        if clear and not (kind == "classes" and d.positive):
+            # Accuracy that is given up on purpose falls in every group.
+            severity = "note" if is_weighed and accuracy < 0 and len(lost) == len(pair.groups) else "warning"
+            yield found(f"{kind}-got-worse", severity, "got_worse", pair=pair, metric=clear[0][1], losses=clear)
 
 
 RULES: list[Rule] = [worse_model, hidden_losses]

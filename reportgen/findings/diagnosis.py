@@ -8,6 +8,7 @@ from reportgen.findings.facts import ClassFacts, Measured
 from reportgen.findings.thresholds import reaches
 from reportgen.metrics.judge import judge_of_labels, main_f1
 from reportgen.metrics.task import TASKS
+from reportgen.metrics.thresholds import error_costs
 from reportgen.results import ClassResult, Comparison, Results, ScoreResult
 
 _KAPPAS = ("kappa", "kappa_quadratic")
@@ -147,6 +148,10 @@ class Diagnosis:
     def has_costs(self) -> bool:
         return self.results.settings.miss_cost is not None or self.results.settings.alarm_cost is not None
 
+    def cost(self, misses: float, alarms: float) -> float:
+        miss, alarm = error_costs(self.results.settings.miss_cost, self.results.settings.alarm_cost)
+        return miss * misses + alarm * alarms
+
     @property
     def is_cut_by_us(self) -> bool:
         """Whether reportgen made the predictions, at its default threshold, from scores that clearly have skill."""
@@ -159,9 +164,15 @@ class Diagnosis:
         if not self.is_cut_by_us or not self.model.scores or self.is_unusable:
             return False
         hides_errors = self.task.exclusive and (self.misleads or not self.beats_baseline)
-        looks_poor = hides_errors or self.lacks_skill or self.has_little_skill or self.weak_classes
+        looks_poor, seems_unskilled = hides_errors or self.weak_classes, self.lacks_skill or self.has_little_skill
         gain = max(_f1_gains(self.model.scores, self.model.classes, both=bool(self.positive)), default=0)
-        return bool(self.never_predicted or (looks_poor and reaches(gain, thresholds.THRESHOLD_GAIN)))
+        is_fault_of_threshold = (looks_poor or seems_unskilled) and reaches(gain, thresholds.THRESHOLD_GAIN)
+        return bool(self.never_predicted or is_fault_of_threshold or (seems_unskilled and self.ranks_well))
+
+    @property
+    def ranks_well(self) -> bool:
+        auc = self.metrics.get("roc_auc")
+        return auc is not None and auc.at_least > 0.5 and auc.or_zero >= thresholds.GOOD_RANKING
 
     @property
     def misleads(self) -> bool:

@@ -9,7 +9,7 @@ from reportgen.findings.diagnosis import Diagnosis
 from reportgen.findings.rule import Findings, Rule, found
 from reportgen.findings.thresholds import reaches
 from reportgen.metrics.proportions import normal_quantile
-from reportgen.results import ClassResult
+from reportgen.results import ClassResult, Severity
 
 MOST_NAMED = 3
 
@@ -52,7 +52,8 @@ def dependent_rows(d: Diagnosis) -> Findings:
     if sampling and sampling.clusters is not None and (lacking := thresholds.FEW_CLUSTERS - sampling.clusters) > 0:
         yield found("too-few-clusters", "warning", clusters=sampling.clusters, lacking=lacking)
     if sampling and sampling.effective_n < thresholds.UNEVEN_WEIGHTS * d.results.n:
-        yield found("uneven-weights", "note", count=d.results.n, effective=round(sampling.effective_n))
+        severity: Severity = "warning" if sampling.effective_n < thresholds.FEW_ROWS else "note"
+        yield found("uneven-weights", severity, count=d.results.n, effective=round(sampling.effective_n))
 
 
 def repeated_ids(d: Diagnosis) -> Findings:
@@ -87,9 +88,11 @@ def rows_left_out(d: Diagnosis) -> Findings:
     source = d.results.source
     if count := source.rows_read - d.results.n:
         lost = (count - source.ignored) / (source.rows_read - source.ignored)
+        is_many = reaches(lost, thresholds.MANY_ROWS_LEFT_OUT)
         yield found(
             "rows-left-out",
-            "warning" if reaches(lost, thresholds.MANY_ROWS_LEFT_OUT) else "note",
+            "warning" if is_many else "note",
+            is_many=is_many,
             count=count,
             read=source.rows_read,
             share=count / source.rows_read,

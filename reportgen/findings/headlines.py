@@ -21,15 +21,17 @@ def doubt_of_data(d: Diagnosis) -> Iterator[Said]:
 
 
 def lack_of_skill(d: Diagnosis) -> Said | None:
-    """And the case in which skill only seems to be lacking, because of a threshold that reportgen chose."""
-    if d.threshold_misfits:
-        auc = d.figure("roc_auc")
-        is_good = auc.estimate.or_zero >= thresholds.GOOD_RANKING
-        return said("headline_threshold", auc=auc, is_good=is_good, focus=d.focus, mostly_misses=d.mostly_misses)
+    """And the cases in which skill only seems to be lacking, because of the threshold or for want of cases."""
+    if d.threshold_misfits or (d.ranks_well and (d.lacks_skill or d.has_little_skill)):
+        facts = {"focus": d.focus, "mostly_misses": d.mostly_misses, "is_ours": d.threshold_misfits}
+        return said("headline_threshold", auc=d.figure("roc_auc"), is_good=d.ranks_well, **facts)
     if d.lacks_skill and not d.task.exclusive:
         return said("headline_no_skill_in_labels")
+    if d.lacks_skill and not d.beats_baseline:
+        return said("headline_no_skill", is_worse=d.accuracy.at_most < d.baseline)
     if d.lacks_skill:
-        return said("headline_unclear_skill" if d.beats_baseline else "headline_no_skill")
+        has_few_cases = d.positive and min(entry.rows for entry in d.true_classes.values()) < thresholds.FEW_ROWS
+        return said("headline_too_little_data" if has_few_cases else "headline_unclear_skill")
     return said("headline_little_skill", is_coin=len(d.true_classes) == 2) if d.has_little_skill else None
 
 

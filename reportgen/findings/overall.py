@@ -17,6 +17,14 @@ def mixed_up_labels(d: Diagnosis) -> Findings:
         yield found("labels-look-mixed-up", "critical", old=old, new=new, renamed_accuracy=accuracy)
 
 
+def _pays_off(d: Diagnosis) -> bool:
+    """Whether the model, at the costs given, beats both flagging nothing and flagging everything."""
+    if not (d.has_costs and d.positive and d.shows_skill):
+        return False
+    entry = d.model.classes[d.positive]
+    return d.cost(entry.fn, entry.fp + entry.unanswered) < min(d.cost(entry.support, 0), d.cost(0, entry.others))
+
+
 def skill(d: Diagnosis) -> Findings:
     if d.is_unusable or d.threshold_misfits:
         return
@@ -26,12 +34,10 @@ def skill(d: Diagnosis) -> Findings:
         yield found("little-skill", "warning", recall=recall, guessing=guessing)
     elif not d.beats_baseline and d.model.threshold_is_default and not d.is_cut_by_us and not d.shows_skill:
         yield found("no-better-than-baseline", "critical", "scores_lack_skill", auc=d.figure("roc_auc"))
-    elif not d.beats_baseline:
-        # Costs that the user gave may well be worth some accuracy.
-        severity: Severity = "note" if d.has_costs else "warning"
+    elif not d.beats_baseline and not _pays_off(d):
         yield found(
             "no-better-than-baseline",
-            severity if d.shows_skill or d.is_cut_by_us else "critical",
+            "warning" if d.shows_skill or d.is_cut_by_us or d.too_few_rows else "critical",
             is_worse=round(d.accuracy.or_zero - d.baseline, 12) < 0,
             shows_skill=d.shows_skill,
             is_constant=bool(d.constant_answer),
@@ -46,7 +52,7 @@ def accuracy_misleads(d: Diagnosis) -> Findings:
     if d.is_unusable or d.threshold_misfits or not d.misleads:
         return
     is_severe = reaches(d.gap, thresholds.SEVERE_DISAGREEMENT) and d.lead.at_most < d.accuracy.or_zero
-    severity: Severity = "critical" if is_severe and not d.is_cut_by_us else "warning"
+    severity: Severity = "critical" if is_severe and not (d.is_cut_by_us or _pays_off(d)) else "warning"
     gap = printed_gap(d.accuracy.or_zero, d.lead.or_zero)
     if len(d.classes) > 2:
         below = [e for e in d.classes.values() if round(e.metrics["f1"].or_zero - d.accuracy.or_zero, 12) < 0]

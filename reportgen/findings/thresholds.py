@@ -51,6 +51,7 @@ MISCALIBRATED_ODDS = 1.25
 # The overall odds, or the slope, are named as the fault from this factor, and a ratio is quoted from the second.
 NAMED_MISCALIBRATION = 1.1
 NOTABLE_FOLD = 1.5
+QUOTABLE_PROBABILITY = 0.001
 MANY_CONTRADICTIONS = 0.01
 # Another threshold is worth naming if it adds this much F1, or multiplies it by the second where ours was the default.
 THRESHOLD_GAIN = 0.05

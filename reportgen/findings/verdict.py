@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from reportgen.findings import thresholds
 from reportgen.findings.calibration import is_miscalibrated
-from reportgen.findings.comparisons import comparison_headline, comparison_sentences, errors, ranking_metric
+from reportgen.findings.comparisons import comparison_headline, comparison_sentences, errors
 from reportgen.findings.diagnosis import Diagnosis
+from reportgen.findings.facts import Measured
 from reportgen.findings.groups import group_headline, group_sentences
 from reportgen.findings.headlines import doubt_of_data, lack_of_skill, own_headline
 from reportgen.findings.thresholds import reaches
@@ -29,19 +30,18 @@ def verdict(d: Diagnosis) -> Verdict:
     requirements = list(_requirements(d))
     if d.is_unusable:
         return Verdict([*unmet, *doubt_of_data(d)], [], [_unusable(d)], requirements)
-    compared = [comparison_headline(d)] if d.comparisons else []
-    headline = next(filter(None, [*doubt_of_data(d), *compared, lack_of_skill(d), group_headline(d)]), None)
+    headline = (
+        [*doubt_of_data(d)] or comparison_headline(d) or [lack_of_skill(d) or group_headline(d) or own_headline(d)]
+    )
     comparison, model = list(comparison_sentences(d)) if d.comparisons else [], _of_model(d)
     if not d.perfect:
-        is_in_comparison = comparison and _speaks_of_f1(d)
-        (comparison if is_in_comparison else model).append(said("what_f1_is", is_mean=d.lead_id == "macro_f1"))
-    return Verdict([*unmet, headline or own_headline(d)], comparison, model, [*group_sentences(d), *requirements])
+        (comparison if _speaks_of_f1(comparison) else model).append(said("what_f1_is", is_mean=d.lead_id == "macro_f1"))
+    return Verdict([*unmet, *headline], comparison, model, [*group_sentences(d), *requirements])
 
 
-def _speaks_of_f1(d: Diagnosis) -> bool:
-    (pair, *others) = d.comparisons
-    judge = ranking_metric(d) if others else pair.judged_by
-    return bool(d.task.metric(judge).beta) and (bool(others) or pair.verdict != "trade-off")
+def _speaks_of_f1(sentences: list[Said]) -> bool:
+    figures = (fact for sentence in sentences for fact in sentence.facts.values() if isinstance(fact, Measured))
+    return any(figure.metric.beta for figure in figures)
 
 
 def _unusable(d: Diagnosis) -> Said:
@@ -68,7 +68,20 @@ def _of_model(d: Diagnosis) -> list[Said]:
         is_said = len(d.comparisons) == 1 and errors(d, d.comparisons[0])
         return [said("accuracy_of", name=d.model.name), *([] if is_said else [_weakness(d)]), _advice(d)]
     is_hollow = d.misleads and d.beats_baseline and d.baseline >= 1 - 2 * thresholds.RARE_CLASS
-    return [*ours, said("accuracy_but_baseline" if is_hollow else "accuracy_and_baseline"), _weakness(d), _advice(d)]
+    return [
+        *ours,
+        said("accuracy_but_baseline" if is_hollow else "accuracy_and_baseline"),
+        _weakness(d),
+        *_cost(d),
+        _advice(d),
+    ]
+
+
+def _cost(d: Diagnosis) -> Iterator[Said]:
+    if d.has_costs and d.positive:
+        entry = d.model.classes[d.positive]
+        own = d.cost(entry.fn, entry.fp + entry.unanswered)
+        yield said("its_cost", own=own, of_none=d.cost(entry.support, 0), of_all=d.cost(0, entry.others))
 
 
 def _of_scores(d: Diagnosis) -> Iterator[Said]:
@@ -94,6 +107,8 @@ def _advice(d: Diagnosis) -> Said:
         return said("quote_ordinal", figure=figure)
     if d.too_few_rows:
         return said("quote_intervals")
+    if d.task.exclusive and d.gap < 0 and reaches(d.unanswered / d.total, thresholds.DISAGREEMENT):
+        return said("quote_answered")
     if d.lacks_skill or d.has_little_skill:
         return said("quote_no_skill", **facts)
     if round(d.lead.at_least - no_skill, 12) <= 0:

@@ -11,13 +11,13 @@ from reportgen.metrics.catalog import COST, F1, Metric
 from reportgen.metrics.decision import Decision, Evidence, Gain, decide
 from reportgen.metrics.estimates import estimate
 from reportgen.metrics.jackknife import Spread
-from reportgen.metrics.judge import judge_of_labels, main_f1
+from reportgen.metrics.judge import judge_of_labels, judge_of_models, main_f1
 from reportgen.metrics.measure import Measurement
 from reportgen.metrics.paired import accuracy_difference, cost_difference, count_difference, f1_differences
 from reportgen.metrics.paired_scores import paired_limits, paired_spreads
 from reportgen.metrics.proportions import corrected
 from reportgen.metrics.thresholds import error_costs
-from reportgen.predictions import Predictions
+from reportgen.predictions import NO_PREDICTION, Predictions
 from reportgen.results import Change, Comparison, Estimate, Settings
 
 DIFFERENCES = (-1.0, 1.0)
@@ -37,7 +37,8 @@ def compare(
     cells, task, pairs = first.cells, first.task, len(first.cells.models) - 1
     is_two_sided = task.id == "binary" and cells.positive is not None and len(cells.labels) == 2
     f1 = main_f1(float(first.class_shares[cells.positive]) if is_two_sided else None)
-    judge = task.metric(judge_of_labels(task, settings, b.metrics, f1))
+    unanswered = max(first.mass[own.predicted == NO_PREDICTION].sum() for own in cells.models) / first.total
+    judge = task.metric(judge_of_models(task, settings, judge_of_labels(task, settings, b.metrics, f1), unanswered))
     by_class = f1_differences(first, second)
     spreads = _differences(a, b, judge, by_class, is_two_sided)
     has_costs = is_two_sided and (settings.miss_cost is not None or settings.alarm_cost is not None)
@@ -52,7 +53,7 @@ def compare(
     decision = Decision("cannot tell", judge.id)
     if level is not None:
         gains = {name: _gain(task.metric(name), spread, level, pairs) for name, spread in spreads.items()}
-        is_ours = any(cells.models[sample.model].cut.is_default for sample in (first, second))
+        is_ours = cells.models[first.model].cut.is_default, cells.models[second.model].cut.is_default
         decision = decide(Evidence(gains, judge.id, bool(settings.judge_by), is_ours, saved))
 
     fixed, broken = (round(first.count[x.right & ~y.right].sum()) for x, y in ((second, first), (first, second)))
@@ -74,6 +75,7 @@ def compare(
             Change(None, by, *judged)
             for (by, _), judged in zip(groups, _judged(by_group, level, pairs * len(groups)), strict=True)
         ],
+        by_f1_alone=False,
         break_even=-saved[1] / saved[0] if saved and decision.verdict == "trade-off" else None,
     )
 

@@ -97,7 +97,7 @@ class CountMetrics:
             case "wrong rows":
                 shares, drift = self._row_shares(~sample.right), -self._accuracy_drift
             case "wrong decisions":
-                wrong = np.where(sample.is_blank, sample.classes, sample.per_row[FALSE_ALARM] + sample.per_row[MISS])
+                wrong = self._wrong_decisions
                 sides = units.totals(wrong), units.totals(sample.classes - wrong)
                 shares, drift = unit_shares(units, *sides), unit_drift(units, *sides)
             case "pooled share":
@@ -114,7 +114,14 @@ class CountMetrics:
             return self.accuracy_shares, self._accuracy_drift
         return self.pooled_moments.shares([metric.base]), self.pooled_moments.drifts([metric.base]).item()
 
+    @property
+    def _wrong_decisions(self) -> Floats:
+        sample = self.sample
+        return np.where(sample.is_blank, sample.classes, sample.per_row[FALSE_ALARM] + sample.per_row[MISS])
+
     def influence(self, metric: Metric) -> Influence:
+        if metric.interval == "wrong decisions":
+            return mean_influence(self.sample.units, self._wrong_decisions / self.sample.classes)
         if metric.interval == "right rows":
             return mean_influence(self.sample.units, self.sample.right)
         if metric.interval == "row F1":

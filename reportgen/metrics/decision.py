@@ -27,7 +27,7 @@ class Evidence(NamedTuple):
     gains: dict[str, Gain]
     judge: str
     is_asked: bool
-    is_threshold_ours: bool
+    is_threshold_ours: tuple[bool, bool]
     saved: tuple[float, float] | None
 
 
@@ -36,8 +36,16 @@ def decide(evidence: Evidence) -> Decision:
     gains, judge = evidence.gains, evidence.judge
     if evidence.is_asked:
         return _by(gains, judge) or Decision("cannot tell", judge)
-    if evidence.is_threshold_ours and "roc_auc" in gains:
+    if any(evidence.is_threshold_ours) and "roc_auc" in gains:
         return _by(gains, "roc_auc") or _by(gains, "brier", looks=2) or Decision("cannot tell", "roc_auc")
+    decision, (of_a, of_b) = _by_labels(evidence), evidence.is_threshold_ours
+    # With no ranking to compare, a model may win at our threshold, but not lose.
+    is_unfair = {"better": of_a, "worse": of_b}.get(decision.verdict, of_a or of_b)
+    return Decision("cannot tell", decision.judged_by) if is_unfair else decision
+
+
+def _by_labels(evidence: Evidence) -> Decision:
+    gains, judge = evidence.gains, evidence.judge
     if "cost" in gains:
         return _by(gains, "cost") or _seconding(gains, "cost", "roc_auc", "brier") or Decision("cannot tell", "cost")
     of_labels = (
@@ -65,7 +73,8 @@ def _by_kinds_of_error(evidence: Evidence) -> Decision | None:
     gains, saved = evidence.gains, dict(zip(("recall", "specificity"), evidence.saved, strict=True))
     clear = [name for name in saved if _by(gains, name, looks=2)]
     if min(saved.values()) >= 0 or max(saved.values()) <= 0:
-        return _by(gains, evidence.judge) or (_by(gains, clear[0]) if clear else None)
+        follows = evidence.judge in gains and gains[evidence.judge].size * sum(saved.values()) > 0
+        return (_by(gains, evidence.judge) if follows else None) or (_by(gains, clear[0]) if clear else None)
     if not clear:
         return None
     main, other = sorted(saved, key=lambda name: name not in clear)

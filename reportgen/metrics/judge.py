@@ -8,6 +8,8 @@ from reportgen.metrics.catalog import Metric
 from reportgen.metrics.task import Task
 from reportgen.results import Estimate, ModelResult, Settings
 
+MANY_UNANSWERED = 0.01
+
 
 def main_f1(positive_share: float | None) -> str:
     """`positive_share` is None unless there are two classes. The F1 of the larger one is high by default."""
@@ -40,3 +42,8 @@ def judge_of_labels(task: Task, settings: Settings, metrics: Mapping[str, Estima
         return asked.id
     is_ordinal = task.id == "multiclass" and "kappa_quadratic" in metrics
     return "kappa_quadratic" if is_ordinal and metrics["kappa_quadratic"].value is not None else f1
+
+
+def judge_of_models(task: Task, settings: Settings, judge: str, unanswered: float) -> str:
+    """F1 and kappa rise when a model keeps its doubtful answers back. `unanswered` is the largest such share."""
+    return "balanced_accuracy" if task.exclusive and unanswered >= MANY_UNANSWERED and not settings.judge_by else judge

@@ -49,12 +49,9 @@ def _share_influence(metric: Metric, sample: Sample) -> Influence | None:
 
 
 def cost_difference(a: Sample, b: Sample, miss_cost: float, alarm_cost: float) -> Spread:
-    """In the mean cost of a row, as a share of the larger cost."""
+    """In the mean cost of a row, as a share of the larger cost. No answer costs as much as a wrong one."""
     is_true = a.cells.truth == a.cells.positive
-    before, after = (
-        np.where(is_true, miss_cost, alarm_cost) * ((sample.predicted == a.cells.positive) != is_true)
-        for sample in (a, b)
-    )
+    before, after = (np.where(is_true, miss_cost, alarm_cost) * ~sample.right for sample in (a, b))
     return mean_influence(a.units, (after - before) / (max(miss_cost, alarm_cost) or 1), -1, 1).spread(a.units)
 
 
