@@ -31,6 +31,7 @@ CORNERS = [
     Population(100_000, 2, 1000, 0.999),
     Population(100_000, 10, 1000, 0.95, "neighbour"),
     Population(30, 2, 9, 0.8, scores=True),
+    Population(1000, 2, 2, 0.8, scores=True),
     Population(300, 100, 1, 0.9, scores=True),
     Population(3003, 2, 1000, 0.95, scores=True),
     Population(2000, 2, 1, 0.8, cluster_size=100, cluster_correlation=0.1),
