@@ -84,13 +84,19 @@ class ClassResult(Record, frozen=True):
         return self.tp + self.fp + self.fn + self.tn + self.unanswered
 
 
-class Group(Record, frozen=True):
+GapPair = Literal["widest", "large", "clearest", "reference"]
+
+
+class Group(Record, frozen=True, omit_defaults=True):
+    """`uncompared` has the metric and class of each error rate that rests on too few of a judged group's rows."""
+
     by: dict[str, str]
     n: int
     too_small: bool
     confusion: list[Cell]
     metrics: dict[str, Estimate]
     classes: dict[str, ClassResult]
+    uncompared: list[tuple[str, str | None]] = []
 
 
 class Gap(Record, frozen=True):
@@ -109,7 +115,7 @@ class Gap(Record, frozen=True):
     difference: Estimate
     significant: bool
     comparisons: int
-    pair: Literal["widest", "large", "clearest"] = "widest"
+    pair: GapPair = "widest"
     rates: tuple[float, float] | None = None
     expected: tuple[float, float] | None = None
     also_worse: list[dict[str, str]] = []

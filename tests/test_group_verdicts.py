@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 from statsmodels.stats.proportion import confint_proportions_2indep
 
 import reportgen
@@ -43,7 +44,7 @@ def ratios(report):
 
 def test_a_small_site_that_misses_every_case_fails():
     report = sites({"A": SOUND, "B": (0, 25, 0, 3)}, require="recall@*>=0.8")
-    assert words(report, "headline") == "Accuracy is 91.7%, but the model misses all 25 disease cases where site = B."
+    assert words(report, "headline") == "Accuracy is 91.7%, but the model misses all 25 disease cases where site = B"
     assert [finding.severity for finding in gaps_found(report)] == ["critical"]
     assert [rule.by for rule in report.results.unmet] == [{"site": "B"}]
     assert "too small to judge" not in Path(report.save("r.md")[0]).read_text(encoding="utf-8")
@@ -113,10 +114,11 @@ def test_the_missing_group_is_never_the_standard():
     assert "site = (missing)" in words(sites(counts | {None: (0, 20, 0, 20)}), "headline")
 
 
-def test_a_reference_group_is_one_end_of_every_gap():
+def test_every_rate_has_a_gap_from_the_reference_group():
     report = sites({"A": SOUND, "B": (150, 50, 50, 750), "C": (100, 100, 20, 780)}, reference_group="Site=b")
     assert [own.value for own in ratios(report).values()] == pytest.approx([1.1, 1, 0.6])
-    assert all({"site": "B"} in (gap.highest, gap.lowest) for gap in model(report).gaps)
+    for gap in (gap for gap in model(report).gaps if gap.id != "equalised_odds"):
+        assert any({"site": "B"} in (own.highest, own.lowest) for own in (gap, *gap.further))
     oracle = confint_proportions_2indep(220, 1000, 200, 1000, compare="ratio", method="score")
     assert (ratios(report)["A"].low, ratios(report)["A"].high) == pytest.approx(oracle, abs=0.005)
     assert "impact ratio = (selection rate) / (reference rate) = (0.12) / (0.2) = 0.600" in Page.of(report).formulas
@@ -156,7 +158,9 @@ def test_the_gap_between_the_large_groups_is_shown_beside_a_small_group_s():
 
 def test_the_weakest_group_is_named_though_its_gap_is_unproven():
     report = reportgen.audit(SAMPLES / "diabetes.csv", config=SAMPLES / "diabetes.toml")
-    assert re.search(r"sex = 1, age = under 40.* misses 14 of 19 fast.*9\.1–51\.2%.*could be chance", report.verdict)
+    assert re.search(
+        r"sex = 1, age = under 40.* misses 14 of 19 fast.*9\.1–51\.2%.*gap from sex.*could be chance", report.verdict
+    )
 
 
 def test_one_gap_has_one_answer():
@@ -252,7 +256,7 @@ def test_few_fractions_and_whole_numbers_are_not_binned(values):
 
 _CLAIM = re.compile(
     r"Where site = (\w), the model (misses|wrongly flags) (?:all (\d+)|(\d+) of (\d+)) .*? is ([\d.]+%), "
-    r"against ([\d.]+%) where site = (\w), a gap of ([\d.]+ points)"
+    r"against ([\d.]+%) \((\d+ of \d+)\) where site = (\w), a gap of ([\d.]+ points)"
 )
 
 
@@ -267,13 +271,110 @@ def test_sentences_agree_with_the_counts(seed):
     for finding in gaps_found(report):
         if "rows wrong" in finding.text:
             continue
-        worse, verb, every, errors, cases, own, other, better, size = _CLAIM.match(finding.text).groups()
+        worse, verb, every, errors, cases, own, other, basis, better, size = _CLAIM.match(finding.text).groups()
         start = 0 if verb == "misses" else 2
         (a, b), (c, e) = (counts[site][start : start + 2] for site in (worse, better))
         assert (int(every or errors), int(every or cases)) == (b if verb == "misses" else a, a + b)
         assert (number(own), number(other)) == pytest.approx((a / (a + b), c / (c + e)), abs=0.00051)
+        assert basis == f"{c} of {c + e}"
         assert number(size) == pytest.approx((number(other) - number(own)) * (1 if verb == "misses" else -1))
         low, high = confint_proportions_2indep(a, a + b, c, c + e, method="newcomb")
         assert low * high > 0
         assert bool(words(report, "headline")) == (finding.severity == "critical")
     assert ("beyond chance" in words(report, "sentences")) == bool(gaps_found(report))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_reference_changes_neither_the_weakest_group_nor_the_findings(seed):
+    random = np.random.default_rng(seed)
+    ill = random.choice([20, 200, 1000], 4)
+    found = random.binomial(ill, random.choice([0.55, 0.75, 0.98], 4))
+    counts = {site: (hits, n - hits, 40, 760) for site, hits, n in zip("ABCD", found, ill, strict=True)}
+    plainly, referred = sites(counts), sites(counts, reference_group="site=A")
+    assert gaps_found(referred) == gaps_found(plainly)
+    assert words(referred, "sentences").startswith(words(plainly, "sentences"))
+
+
+def test_every_group_below_the_reference_is_named():
+    recalls = {"A": 750, "B": 980, "C": 550, "D": 640, "E": 745}
+    report = sites({site: (hits, 1000 - hits, 40, 760) for site, hits in recalls.items()}, reference_group="site=A")
+    assert "The weakest group is site = C" in report.verdict
+    assert "site = A, the model does clearly worse where site = C and where site = D." in report.verdict
+
+
+def test_a_small_reference_hides_no_failure_between_the_others():
+    report = sites({"A": (16, 4, 4, 76), "B": (190, 10, 40, 760), "C": (130, 70, 40, 760)}, reference_group="site=A")
+    assert "(190 of 200) where site = B" in gaps_found(report)[0].text
+    assert "The weakest group is site = C. Against the reference, site = A, no group is proven" in report.verdict
+
+
+def test_the_weakest_group_need_not_have_the_clearest_gap():
+    report = sites({"A": (750, 250, 40, 760), "B": (980, 20, 40, 760), "C": (21, 13, 8, 152)})
+    assert "The weakest group is site = C." in report.verdict
+
+
+@pytest.mark.parametrize("third", [{}, {"C": (90, 10, 20, 880)}])
+@pytest.mark.parametrize("missed", [0, 2])
+def test_only_rates_that_were_compared_in_every_group_reassure(missed, third):
+    report = sites({"A": (90, 10, 20, 880), "B": (0, missed, 4, 196)} | third)
+    assert "fare alike in false positive rate for disease, though" in report.verdict
+    assert "too few cases to compare recall for disease where site = B." in report.verdict
+    assert reportgen.load(report.save("r.json")[0]).results == report.results
+
+
+def test_a_model_that_flags_next_to_nothing_gives_no_reassurance():
+    said = words(sites(dict.fromkeys("AB", (3, 197, 0, 800))), "sentences")
+    assert "fare alike" not in said and "nearly always gives one answer" in said
+
+
+def scored_sites(skills, shift, **options):
+    random, site = np.random.default_rng(0), np.repeat(list("ABC"), 1000)
+    truth = (random.random(3000) < 0.2).astype(int)
+    score = 1 / (1 + np.exp(shift - np.repeat(skills, 1000) * (truth - 0.5) - random.normal(size=3000)))
+    return reportgen.audit(truth, score=score, by={"site": site}, **options), truth, score, site
+
+
+def test_a_group_that_the_scores_cannot_rank_is_named():
+    report, truth, score, site = scored_sites([3, 0, 3], 9)
+    for group in model(report).groups:
+        own = site == group.by["site"]
+        assert group.metrics["roc_auc"].value == pytest.approx(roc_auc_score(truth[own], score[own]))
+    finding = findings(report)["group-ranking"]
+    assert finding.severity == "critical" and finding.text.startswith("Where site = B")
+    assert "no proven skill where site = B" in repr(report)
+    assert "less well where site = B." in report.verdict and "fare alike" not in report.verdict
+
+
+def test_a_threshold_that_suits_the_scores_badly_gives_no_reassurance():
+    report, *_ = scored_sites([2, 2, 2], 2)
+    assert "group-ranking" not in findings(report)
+    assert "At this threshold, error rates cannot show" in report.verdict
+
+
+def test_like_error_rates_do_not_vouch_for_the_scores():
+    truth, score = np.tile([0, 0, 0, 1, 1, 1], 200), np.tile([0.1, 0.2, 0.7, 0.4, 0.8, 0.9], 200)
+    report = reportgen.audit(truth, score=score, by={"g": np.repeat(["A", "B"], 600)})
+    assert "fare alike in their error rates" in report.verdict and "not show that a score means" in report.verdict
+
+
+def crossed(counts):
+    rows = [(*pair, *cell, n) for cell, own in counts.items() for pair, n in zip(OUTCOMES, own, strict=True) if n]
+    frame = pd.DataFrame(rows, columns=["y_true", "y_pred", "site", "sex", "n"])
+    return reportgen.audit(frame, count="n", by=["site", "sex"], positive="disease")
+
+
+def test_an_intersection_that_repeats_its_column_adds_no_finding():
+    usual, lucky, flagged = (800, 200, 500, 500), (12, 3, 3, 12), (160, 40, 146, 32)
+    report = crossed({"Af": usual, "Am": lucky, "Bf": flagged, "Bm": (16, 4, 14, 8)})
+    assert [finding.text.partition(", the")[0] for finding in gaps_found(report)] == ["Where site = B"]
+
+
+def test_a_lucky_small_group_does_not_make_the_rest_the_weakest():
+    report = crossed({"Af": (800, 200, 500, 500), "Am": (12, 3, 3, 12), "Bf": (160, 40, 140, 60)})
+    assert "The weakest group is site = B." in report.verdict
+
+
+def test_an_intersection_that_fails_more_than_its_columns_has_a_finding():
+    report = crossed(dict.fromkeys(["Af", "Am", "Bf"], SOUND) | {"Bm": (100, 100, 40, 760)})
+    assert gaps_found(report)[0].text.startswith("Where site = B, sex = m, the model misses 100 of 200")
+    assert "by sex and by the combination of site with sex." in report.verdict

@@ -77,7 +77,7 @@ def test_a_gap_has_newcombes_interval_and_must_survive_correction():
     )
     assert gap.difference.low > 0
     assert "group-gap" not in findings(two_groups(165))
-    assert "70.0%, against 90.0% where g = a" in findings(two_groups(140))["group-gap"].text
+    assert "70.0%, against 90.0% (180 of 200) where g = a" in findings(two_groups(140))["group-gap"].text
 
 
 def test_small_and_missing_groups_stay_listed_and_are_not_judged():

@@ -7,7 +7,9 @@ from reportgen.document.charts import dot_plot
 from reportgen.document.gaps import gap_table, short_name, worked_gaps
 from reportgen.document.tables import column_titles, count_cells, estimate_cells
 from reportgen.findings.diagnosis import Diagnosis
-from reportgen.findings.group_gaps import base_class, clear_gaps, every_gap, weakest
+from reportgen.findings.group_gaps import base_class, below_references, clear_gaps, every_gap, weakest
+from reportgen.findings.group_likeness import errors_say_little, uncompared
+from reportgen.findings.group_ranking import ranking_gaps
 from reportgen.metrics import catalog
 from reportgen.metrics.gaps import FEWEST_ROWS_FOR_A_RATE
 from reportgen.metrics.references import find_references
@@ -50,10 +52,16 @@ class _Section:
             return say.no_conclusion()
         if not d.model.gaps or not d.sampled:
             return say.cannot_test() if d.model.gaps else say.cannot_compare()
+        parts = [say.ranks_worse(rankings)] if (rankings := ranking_gaps(d)) else []
         if self.clear:
-            return say.some_gap([list(own.columns) for own in self.clear], self.clear[0])
-        is_explained = any(gap.significant for gap in every_gap(d))
-        return say.no_gap(worst if worst and worst.size.estimate.value else None, is_explained)
+            parts.append(say.some_gap(sorted((list(own.columns) for own in self.clear), key=len), self.clear[0]))
+            parts += [say.all_below_reference(reference, worse) for reference, worse in below_references(d) if worse]
+        elif errors_say_little(d):
+            parts.append(say.says_little())
+        else:
+            is_explained = any(gap.significant for gap in every_gap(d))
+            parts.append(say.no_gap(worst if worst and worst.size.estimate.value else None, is_explained))
+        return " ".join([*parts, say.not_compared(lacking)] if (lacking := uncompared(d)) else parts)
 
     def caveats(self) -> str:
         settings, has_pool = self.d.results.settings, any(POOLED in g.by.values() for g in self.d.model.groups)
@@ -106,7 +114,8 @@ class _Section:
 
     def _overview(self, groups: list[Group], caption: str) -> Table:
         d = self.d
-        ids = [*_WITHIN_CLASS, "accuracy", *_SELECTION] if self.positive else d.task.of_groups
+        ids = [*_WITHIN_CLASS, "accuracy", *_SELECTION] if self.positive else list(d.task.of_groups)
+        ids += ["roc_auc"] * (d.model.threshold_is_default and any("roc_auc" in group.metrics for group in groups))
         rows = [
             [self._name(group), *count_cells(group.n), self._base_rate(group), *estimate_cells(d, group.metrics, ids)]
             for group in groups

@@ -7,6 +7,7 @@ from reportgen.findings.diagnosis import Diagnosis
 from reportgen.findings.facts import Measured
 from reportgen.findings.thresholds import reaches
 from reportgen.metrics.rates import ADJUSTED, is_within_class
+from reportgen.metrics.references import find_references
 from reportgen.results import Estimate, Gap, Group
 from reportgen.rounding import percent
 
@@ -21,6 +22,11 @@ class Side(NamedTuple):
     errors: float
     cases: float
     base_rate: float | None
+
+    @property
+    def events(self) -> float:
+        """The cases that the rate counts."""
+        return self.cases - self.errors if self.figure.metric.higher_is_better else self.errors
 
 
 class Contrast(NamedTuple):
@@ -138,22 +144,41 @@ def every_gap(d: Diagnosis) -> list[Gap]:
     return [] if d.is_unusable else [own for gap in d.model.gaps for own in (gap, *gap.further)]
 
 
-def clear_gaps(d: Diagnosis) -> list[list[Contrast]]:
-    """For each set of columns, its gaps in errors that are beyond chance. The worst comes first, of both.
+def _judging_gaps(d: Diagnosis) -> list[Gap]:
+    """Those that are the same whatever the reference."""
+    return [gap for gap in every_gap(d) if judges_the_model(d, gap) and gap.pair != "reference"]
 
-    An intersection is listed only if it shows something graver than its columns do alone.
-    """
-    by_columns: dict[frozenset[str], list[Contrast]] = {}
-    for gap in every_gap(d):
-        if gap.significant and judges_the_model(d, gap):
-            by_columns.setdefault(frozenset(gap.highest), []).append(contrast(d, gap))
-    ranked = {columns: _worst_first(d, own) for columns, own in by_columns.items()}
-    telling = [
-        own
-        for columns, own in ranked.items()
-        if not any(fewer < columns and theirs[0].gravity >= own[0].gravity for fewer, theirs in ranked.items())
-    ]
-    return sorted(telling, key=lambda own: (own[0].gravity, own[0].gap.difference.at_least), reverse=True)
+
+def _rate_of(gap: Gap) -> tuple[str, str | None, tuple[str, ...]]:
+    return gap.id, gap.label, tuple(gap.highest)
+
+
+def clear_gaps(d: Diagnosis) -> list[list[Contrast]]:
+    """For each set of columns, its gaps in errors that are beyond chance. The worst comes first, of both."""
+    clear = [contrast(d, gap) for gap in _judging_gaps(d) if gap.significant]
+    by_columns: dict[tuple[str, ...], list[Contrast]] = {}
+    for own in clear:
+        if _adds_to_its_columns(d, own, [other for other in clear if set(other.columns) < set(own.columns)]):
+            by_columns.setdefault(own.columns, []).append(own)
+    ranked = [_worst_first(d, own) for own in by_columns.values()]
+    return sorted(ranked, key=lambda own: (own[0].gravity, own[0].gap.difference.at_least), reverse=True)
+
+
+def _adds_to_its_columns(d: Diagnosis, own: Contrast, coarser: list[Contrast]) -> bool:
+    """Whether an intersection fails clearly more than the groups that hold it, and those that its columns show."""
+    if not coarser:
+        return True
+    gap, margin = own.gap, thresholds.INTERSECTION_ADDS
+    same = [other for other in coarser if (other.gap.id, other.gap.label) == (gap.id, gap.label)]
+    if gap.id in ADJUSTED:
+        # A rate that rests on the mix of classes cannot be set beside another group's, but its gap can.
+        widest = max(other.gap.difference.or_zero for other in same or coarser)
+        return reaches(gap.difference.at_least - widest, margin)
+    holders = [group for group in d.model.groups if group.by.items() < own.worse.by.items()]
+    rates = [_side(d, gap, group, 0).rate for group in holders] + [other.worse.rate for other in same]
+    rate = own.worse.figure.estimate
+    excess = min(rates) - rate.at_most if own.size.metric.higher_is_better else rate.at_least - max(rates)
+    return reaches(excess, margin)
 
 
 def _worst_first(d: Diagnosis, clear: list[Contrast]) -> list[Contrast]:
@@ -169,18 +194,38 @@ def _worst_first(d: Diagnosis, clear: list[Contrast]) -> list[Contrast]:
 
 def weakest(d: Diagnosis) -> Contrast | None:
     """The group that fails badly, or else the one with the widest gap in errors, be that beyond chance or not."""
-    clear = [own[0] for own in clear_gaps(d)]
-    if clear and clear[0].fails_badly:
-        return clear[0]
+    every = clear_gaps(d)
+    if every and every[0][0].fails_badly:
+        return every[0][0]
+    clear = [own for same in every for own in same if _rate_of(own.gap) == _rate_of(same[0].gap)]
+    proven = [(_rate_of(own.gap), by) for same in every for own in same for by in (own.worse.by, *own.gap.also_worse)]
     # Among many intersections some gap is always wide, so an unproven one there does not outrank a clear one.
     unproven = [
-        gap
-        for gap in every_gap(d)
-        if judges_the_model(d, gap) and _is_main(d, gap) and not gap.significant
-        if len(gap.highest) == 1 or not clear
+        contrast(d, gap)
+        for gap in _judging_gaps(d)
+        if _is_main(d, gap) and not gap.significant and (len(gap.highest) == 1 or not clear)
+        if (_rate_of(gap), _ends(d, gap)[0]) not in proven
     ]
-    widest = max([*(own.gap for own in clear), *unproven], key=lambda gap: gap.difference.or_zero, default=None)
-    return None if widest is None else contrast(d, widest)
+    # Nor does one that is wide only because a small group was lucky.
+    most_wrong = max((own.share_wrong for own in clear), default=0)
+    rivals = [own for own in unproven if own.share_wrong >= most_wrong]
+    return max([*clear, *rivals], key=lambda own: own.gap.difference.or_zero, default=None)
+
+
+def _ends(d: Diagnosis, gap: Gap) -> tuple[dict[str, str], dict[str, str]]:
+    """The worse group and the better."""
+    return (gap.lowest, gap.highest) if d.task.metric(gap.metric).higher_is_better else (gap.highest, gap.lowest)
+
+
+def below_references(d: Diagnosis) -> list[tuple[dict[str, str], list[dict[str, str]]]]:
+    """Each reference group, with every group whose errors are clearly worse in some rate."""
+    references = find_references(d.results.settings.reference_group, (group.by for group in d.model.groups))
+    gaps = [gap for gap in every_gap(d) if gap.significant and judges_the_model(d, gap)]
+    found = []
+    for reference in (group.by for group in d.model.groups if group.by.items() <= references.items()):
+        worse = [by for gap in gaps if _ends(d, gap)[1] == reference for by in (_ends(d, gap)[0], *gap.also_worse)]
+        found.append((reference, list({tuple(by.items()): by for by in worse}.values())))
+    return found
 
 
 def _is_main(d: Diagnosis, gap: Gap) -> bool:

@@ -7,40 +7,69 @@ from reportgen.findings.diagnosis import Diagnosis
 from reportgen.findings.group_gaps import (
     Contrast,
     base_class,
+    below_references,
     clear_gaps,
     contrast,
     every_gap,
-    judges_the_model,
     weakest,
 )
+from reportgen.findings.group_likeness import errors_say_little, likeness, uncompared
+from reportgen.findings.group_ranking import RankingGap, ranking_gaps
 from reportgen.findings.rule import Findings, Rule, found
 from reportgen.findings.thresholds import reaches
-from reportgen.results import POOLED
+from reportgen.results import POOLED, Severity
 from reportgen.said import Said, said
 
 
 def group_headline(d: Diagnosis) -> Said | None:
     """A whole headline, where a group fails badly."""
     clear = clear_gaps(d)
-    return said("headline_group_fails", worst=clear[0][0]) if clear and clear[0][0].fails_badly else None
+    if clear and clear[0][0].fails_badly:
+        return said("headline_group_fails", worst=clear[0][0])
+    return next((said("headline_group_unranked", gap=gap) for gap in ranking_gaps(d) if gap.fails_badly), None)
 
 
 def group_sentences(d: Diagnosis) -> Iterator[Said]:
     """Which columns have a gap, and which group is the weakest. A finding has the figures of a clear gap."""
-    clear, worst = [own[0] for own in clear_gaps(d)], weakest(d)
+    clear, worst, rankings = [own[0] for own in clear_gaps(d)], weakest(d), _telling_rankings(d)
+    if rankings:
+        yield said("groups_rank_worse", groups=[by for own in rankings for by in (own.worse, *own.also_worse)])
     if clear:
-        yield said("groups_differ", columns=[list(own.columns) for own in clear], slightly=clear[0].is_slight)
-    if worst is None:
-        return
-    if worst.gap.significant:
-        if not worst.fails_badly and not worst.is_slight:
-            yield said("weakest_group", worst=worst)
-    elif reaches(worst.gap.difference.or_zero, thresholds.SLIGHT_GAP):
+        columns = sorted((list(own.columns) for own in clear), key=len)
+        yield said("groups_differ", columns=columns, slightly=clear[0].is_slight)
+    is_wide = worst is not None and reaches(worst.gap.difference.or_zero, thresholds.SLIGHT_GAP)
+    if worst and worst.gap.significant and not worst.fails_badly and not worst.is_slight:
+        yield said("weakest_group", worst=worst)
+    elif worst and not worst.gap.significant and is_wide:
         yield said("weakest_group_unproven", worst=worst)
-    elif not clear and d.sampled:
-        compared = [gap for gap in every_gap(d) if judges_the_model(d, gap) and len(gap.highest) == 1]
-        columns = list(dict.fromkeys(column for gap in compared for column in gap.highest))
-        yield said("groups_alike", columns=columns, margin=max(gap.difference.at_most for gap in compared))
+    if clear:
+        for reference, worse in below_references(d):
+            if (len(reference) == 1 and worse) or any(own.columns == tuple(reference) for own in clear):
+                yield said("below_reference", reference=reference, worse=worse)
+    elif d.sampled and d.model.gaps and not d.is_unusable:
+        yield from _without_a_gap(d, may_reassure=not is_wide and not rankings)
+
+
+def _without_a_gap(d: Diagnosis, may_reassure: bool) -> Iterator[Said]:
+    if errors_say_little(d):
+        yield said("group_errors_say_little", is_our_threshold=d.threshold_misfits)
+        return
+    if may_reassure and (alike := likeness(d)):
+        yield said("groups_alike", alike=alike, has_scores=d.model.scores is not None)
+    if lacking := uncompared(d):
+        yield said("rates_not_compared", lacking=lacking)
+
+
+def _telling_rankings(d: Diagnosis) -> list[RankingGap]:
+    """Those that are grave, or are in a column whose errors show no gap."""
+    told = {own[0].columns for own in clear_gaps(d)}
+    return [gap for gap in ranking_gaps(d) if gap.fails_badly or tuple(gap.worse) not in told]
+
+
+def rankings(d: Diagnosis) -> Findings:
+    for gap in ranking_gaps(d):
+        severity: Severity = "warning" if gap in _telling_rankings(d) else "note"
+        yield found("group-ranking", "critical" if gap.fails_badly else severity, gap=gap)
 
 
 def gaps(d: Diagnosis) -> Findings:
@@ -87,4 +116,4 @@ def small_groups(d: Diagnosis) -> Findings:
         yield found("small-groups", "note", "pooled_groups")
 
 
-RULES: list[Rule] = [gaps, base_rates, small_groups]
+RULES: list[Rule] = [rankings, gaps, base_rates, small_groups]

@@ -35,6 +35,12 @@ FAILING_GROUP_FOR_CERTAIN = 0.15
 # A real gap is slight when it is under this for certain, and one group's errors are under the second times the other's.
 SLIGHT_GAP = 0.02
 SLIGHT_ERROR_RATIO = 1.25
+# An intersection has a finding of its own when it is, for certain, this much worse than its columns show alone.
+INTERSECTION_ADDS = 0.05
+# A real gap in ROC AUC between groups is reported from this size.
+RANKING_GAP = 0.05
+# A model has next to one answer when it gives the others under this share of the times that they are true.
+NEXT_TO_NOTHING = 0.1
 # Base rates explain a gap when they alone would open this much of it.
 EXPLAINED_BY_BASE_RATES = 0.75
 FEW_CLUSTERS = 20

@@ -5,6 +5,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from reportgen.metrics.comparison import compare
+from reportgen.metrics.group_ranking import with_rankings
 from reportgen.metrics.groups import group_plan, judged_groups, measure_groups, split
 from reportgen.metrics.judge import asked_metric, check_asked
 from reportgen.metrics.measure import measure_all
@@ -48,7 +49,7 @@ def compute_figures(
         plan = full_plan(predictions, model, settings, level, [*(rule.metric for rule in rules), *judges])
         measured.append(measure_all(predictions, plan))
         groups, gaps = measure_groups(grouped, partitions, group_plan(grouped, plan, asked_of_groups))
-        models.append(model_result(measured[-1], groups, gaps))
+        models.append(model_result(measured[-1], with_rankings(groups, predictions, plan), gaps))
     for judge in judges:
         check_asked(judge, models)
     pairs = list(combinations(measured, 2))

@@ -1,6 +1,6 @@
 """The gaps between groups, and which of them are more than chance."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -9,7 +9,7 @@ from reportgen.arrays import Bools, Floats, Ints
 from reportgen.metrics.estimates import estimate
 from reportgen.metrics.proportions import corrected
 from reportgen.metrics.rates import ADJUSTED, Rate
-from reportgen.results import Gap
+from reportgen.results import Gap, GapPair
 
 # A rate that rests on fewer rows is compared only where its evidence is decisive.
 FEWEST_ROWS_FOR_A_RATE = 10
@@ -53,14 +53,22 @@ def _equalised_odds(parts: list[Gap]) -> Gap:
     return replace(wider, id="equalised_odds", difference=difference, also_worse=[], further=[])
 
 
+def is_enough(rate: Rate, smallest_group: int) -> Bools:
+    """The groups in which a rate is compared whatever the evidence."""
+    return rate.defined & rate.roles.judged & (rate.rows >= min(FEWEST_ROWS_FOR_A_RATE, smallest_group))
+
+
 class _Pairs:
-    """One rate's pairs of groups. Each has a better and a worse end, and a higher selection rate counts as better."""
+    """One rate's pairs of groups. Each has a better and a worse end, and a higher selection rate counts as better.
+
+    A rate that judges the model is compared in every pair, so that no choice of reference can hide a failure.
+    """
 
     def __init__(self, rate: Rate, level: float | None, smallest_group: int) -> None:
         self.rate, self.level, measure, reference = rate, level, rate.measure, rate.roles.reference
         self.is_reference = np.arange(len(rate.values)) == reference
-        is_enough = rate.roles.judged & (rate.rows >= min(FEWEST_ROWS_FOR_A_RATE, smallest_group))
-        self.firm = rate.defined & (is_enough | self.is_reference) & (not measure.is_screened)
+        self.is_anchor = self.is_reference & (not measure.is_within_class)
+        self.firm = (is_enough(rate, smallest_group) | (rate.defined & self.is_anchor)) & (not measure.is_screened)
         self.eligible = rate.defined if measure.is_within_class and level is not None else self.firm
         self.firm_pairs, self.all_pairs = self._count(self.firm), self._count(self.eligible)
         self.sign = 1 if measure.metric.higher_is_better else -1
@@ -68,14 +76,14 @@ class _Pairs:
         second = np.sort(np.append(rate.rows[self.firm], [0, 0]))[-2]
         sizes = np.array([group.n for group in rate.roles.groups])
         is_large = (rate.rows >= LARGE_SHARE * second) & (sizes >= 2 * smallest_group)
-        self.large = self.firm & (is_large | self.is_reference)
+        self.large = self.firm & (is_large | self.is_anchor)
         self._margins: dict[int, tuple[Floats, Floats]] = {}
 
     def _count(self, members: Bools) -> int:
         size = int(members.sum())
-        if self.rate.roles.reference is None:
+        if not self.is_anchor.any():
             return size * (size - 1) // 2
-        return size - 1 if members[self.rate.roles.reference] else 0
+        return size - 1 if members[self.is_anchor].any() else 0
 
     def margins(self, comparisons: int) -> tuple[Floats, Floats]:
         """How much worse and how much better each group may truly be."""
@@ -99,18 +107,17 @@ class _Pairs:
 
     def candidates(self, tests: Tests) -> tuple[Ints, Ints]:
         """The better and the worse end of each pair that may be reported."""
-        members = np.flatnonzero(self.eligible)
+        members: Ints = np.flatnonzero(self.eligible)
         tops: Ints = members[self.rate.roles.can_lead[members]]
-        bottoms: Ints = members
-        if len(members) > CANDIDATES and not self.is_reference.any():
-            down, up = self.margins(tests.firm)
-            keys = self.merit, self.merit - down, self.merit + up
-            tops, bottoms = self._extremes(tops, [-key for key in keys]), self._extremes(bottoms, list(keys))
-        if self.is_reference.any():
-            reference = members[self.is_reference[members]]
-            better, worse = np.hstack([_every_pair(reference, bottoms), _every_pair(tops, reference)])
-        else:
-            better, worse = _every_pair(tops, bottoms[::-1])
+        reference = members[self.is_reference[members]]
+        pairs = [_every_pair(reference, members), _every_pair(tops, reference)]
+        if not self.is_anchor.any():
+            if len(members) > CANDIDATES:
+                down, up = self.margins(tests.firm)
+                keys = self.merit, self.merit - down, self.merit + up
+                tops, members = self._extremes(tops, [-key for key in keys]), self._extremes(members, list(keys))
+            pairs.insert(0, _every_pair(tops, members[::-1]))
+        better, worse = np.hstack(pairs)
         return better[better != worse], worse[better != worse]
 
     def _extremes(self, members: Ints, keys: list[Floats]) -> Ints:
@@ -118,7 +125,10 @@ class _Pairs:
         return np.unique(np.hstack([pool[np.argsort(key[pool])[: CANDIDATES // 4]] for pool in pools for key in keys]))
 
     def gap(self, tests: Tests) -> Gap | None:
-        """The widest gap. Where a small group sets it, or it hides a clearer one, those stand in `further`."""
+        """The widest gap. Where a small group sets it, or it hides a clearer one, those stand in `further`.
+
+        So does the gap from the reference group: by preference, that of a group which is clearly worse.
+        """
         if not self.all_pairs:
             return None
         better, worse = self.candidates(tests)
@@ -131,7 +141,7 @@ class _Pairs:
         # Picking the widest pair inflates the gap, so only its lower limit needs the correction.
         lows, highs = self.at_least(better, worse, pairs), -self.at_least(worse, better, 1)
 
-        def chosen(pair: Literal["widest", "large", "clearest"], among: Bools, key: Floats) -> tuple[int, Gap]:
+        def chosen(pair: GapPair, among: Bools, key: Floats) -> tuple[int, Gap]:
             at = int(np.where(among, key, -np.inf).argmax())
             high = highs[shown | is_firm].max() if pair == "widest" else highs[at]
             found = self._gap(better[at], worse[at], lows[at], high, tests if clear[at] else None)
@@ -145,6 +155,11 @@ class _Pairs:
             at, clearest = chosen("clearest", clear, lows)
             if not any(clear[other] and worse[other] == worse[at] for other in (widest, *further)):
                 further[at] = clearest
+        is_below = self.is_reference[better]
+        if (referred := shown & (is_below | self.is_reference[worse])).any() and not self.is_anchor.any():
+            at, from_reference = chosen("reference", referred, sizes + 2 * is_below * (1 + clear))
+            if at != widest:
+                further.setdefault(at, from_reference)
         return replace(gap, further=list(further.values()))
 
     def _gap(self, better: int, worse: int, low: float, high: float, passed: Tests | None) -> Gap:
@@ -152,7 +167,7 @@ class _Pairs:
         highest, lowest = (better, worse) if self.sign > 0 else (worse, better)
         size = max(self.merit[better] - self.merit[worse], 0)
         also_worse = []
-        if passed and measure.is_within_class and not self.is_reference[worse]:
+        if passed and measure.is_within_class:
             rest = np.flatnonzero(self.eligible)
             rest = rest[self.is_clear(np.full_like(rest, better), rest, passed) & (rest != worse)]
             also_worse = [groups[other].by for other in rest[np.argsort(self.merit[rest], kind="stable")]]

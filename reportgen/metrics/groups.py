@@ -10,7 +10,7 @@ from reportgen.arrays import Ints, add_up, distinct, positions
 from reportgen.errors import InputError
 from reportgen.metrics import catalog
 from reportgen.metrics.catalog import Metric
-from reportgen.metrics.gaps import find_gaps
+from reportgen.metrics.gaps import find_gaps, is_enough
 from reportgen.metrics.impact import impact_ratios
 from reportgen.metrics.measure import Plan, measure, with_metrics
 from reportgen.metrics.rates import Rate, RateCounter, Roles
@@ -93,10 +93,20 @@ def measure_groups(rows: Predictions, partitions: list[Groups], plan: Plan) -> t
             counted.append(counter.count(counts))
         roles = Roles.of(groups, references)
         rates = counter.gather(roles if rows.is_guarded else roles._replace(can_lead=roles.judged), counted)
+        groups = _with_uncompared_rates(groups, rates, plan.settings.min_group)
         all_groups += _with_impact_ratios(groups, rates, rows.positive_label, plan.level)
         all_rates.append(rates)
     gaps = find_gaps(all_rates, plan.level, plan.settings.min_group)
     return _with_decisive_groups(all_groups, gaps), gaps
+
+
+def _with_uncompared_rates(groups: list[Group], rates: list[Rate], smallest: int) -> list[Group]:
+    lacking: list[list[tuple[str, str | None]]] = [[] for _ in groups]
+    for rate in rates:
+        if rate.measure.is_within_class and not rate.measure.is_screened and rate.defined.any():
+            for position in np.flatnonzero(rate.roles.judged & ~is_enough(rate, smallest)):
+                lacking[position].append((rate.measure.metric.id, rate.measure.label))
+    return [replace(group, uncompared=own) if own else group for group, own in zip(groups, lacking, strict=True)]
 
 
 def _with_decisive_groups(groups: list[Group], gaps: list[Gap]) -> list[Group]:
