@@ -156,7 +156,7 @@ class _Pairs:
             if not any(clear[other] and worse[other] == worse[at] for other in (widest, *further)):
                 further[at] = clearest
         is_below = self.is_reference[better]
-        if (referred := shown & (is_below | self.is_reference[worse])).any() and not self.is_anchor.any():
+        if (referred := shown & (is_below | self.is_reference[worse])).any():
             at, from_reference = chosen("reference", referred, sizes + 2 * is_below * (1 + clear))
             if at != widest:
                 further.setdefault(at, from_reference)
