@@ -306,7 +306,7 @@ def test_one_group_is_lower_and_another_higher(low, high):
     truth = np.tile(np.repeat([1, 0], [100, 300]), 2)
     said = np.concatenate([np.arange(400) < 40, np.arange(400) < 90]).astype(int)
     page = Page.of(reportgen.audit(truth, said, by={"site": np.repeat([low, high], 400)}))
-    words = f"recall is 40.0%, against 90.0% where site = {high}, a gap of 50.0 points"
+    words = f"recall is 40.0%, against 90.0% (90 of 100) where site = {high}, a gap of 50.0 points"
     assert f"Where site = {low}, the model misses 60 of 100 cases of class 1" in findings(page)
     assert words in findings(page)
     assert f"Recall for class 1: {high} against {low}." in page.prose("groups")

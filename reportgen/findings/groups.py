@@ -24,8 +24,11 @@ from reportgen.said import Said, said
 def group_headline(d: Diagnosis) -> Said | None:
     """A whole headline, where a group fails badly."""
     clear = clear_gaps(d)
-    if clear and clear[0][0].fails_badly:
-        return said("headline_group_fails", worst=clear[0][0])
+    return said("headline_group_fails", worst=clear[0][0]) if clear and clear[0][0].fails_badly else None
+
+
+def ranking_headline(d: Diagnosis) -> Said | None:
+    """A whole headline, where the scores fail in a group. No threshold mends that, so it goes before any."""
     return next((said("headline_group_unranked", gap=gap) for gap in ranking_gaps(d) if gap.fails_badly), None)
 
 

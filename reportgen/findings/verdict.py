@@ -8,7 +8,7 @@ from reportgen.findings.calibration import is_miscalibrated
 from reportgen.findings.comparisons import comparison_headline, comparison_sentences, errors
 from reportgen.findings.diagnosis import Diagnosis
 from reportgen.findings.facts import Measured
-from reportgen.findings.groups import group_headline, group_sentences
+from reportgen.findings.groups import group_headline, group_sentences, ranking_headline
 from reportgen.findings.headlines import doubt_of_data, lack_of_skill, own_headline
 from reportgen.findings.thresholds import reaches
 from reportgen.rounding import printed_gap
@@ -31,7 +31,9 @@ def verdict(d: Diagnosis) -> Verdict:
     if d.is_unusable:
         return Verdict([*unmet, *doubt_of_data(d)], [], [_unusable(d)], requirements)
     headline = (
-        [*doubt_of_data(d)] or comparison_headline(d) or [lack_of_skill(d) or group_headline(d) or own_headline(d)]
+        [*doubt_of_data(d)]
+        or comparison_headline(d)
+        or [ranking_headline(d) or lack_of_skill(d) or group_headline(d) or own_headline(d)]
     )
     comparison, model = list(comparison_sentences(d)) if d.comparisons else [], _of_model(d)
     if not d.perfect:
