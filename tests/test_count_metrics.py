@@ -42,7 +42,9 @@ def assert_averages(report, truth, predicted, weight):
 @given(labelled_rows())
 def test_values_equal_scikit_learn(rows):
     truth, predicted, weight = rows
-    report = reportgen.audit(truth, predicted, weight=weight, beta=3, ordinal=True)
+    # scikit-learn takes the grades that occur for neighbours, as --labels does.
+    grades = sorted({*truth, *predicted})
+    report = reportgen.audit(truth, predicted, weight=weight, beta=3, ordinal=True, labels=grades)
     assert_averages(report, truth, predicted, weight)
     oracles = {
         "accuracy": sk.accuracy_score,

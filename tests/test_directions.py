@@ -37,14 +37,14 @@ def causes(page):
 @pytest.mark.parametrize(
     ("came_true", "words", "overall"),
     [
-        (160, "Those near 70.0% are too high: they come true 40.0% of the time.", "20.0%"),
-        (380, "Those near 70.0% are too low: they come true 95.0% of the time.", "42.0%"),
+        (160, "The probabilities are overstated 1.6-fold: they average 31.0%, but 20.0% come true.", "20.0%"),
+        (380, "The probabilities are too low: they average 31.0%, but 42.0% come true.", "42.0%"),
     ],
 )
 def test_probabilities_are_too_high_or_too_low(came_true, words, overall):
     truth = np.concatenate([np.arange(400) < came_true, np.arange(600) < 40]).astype(int)
     page = Page.of(reportgen.audit(truth, score=np.repeat([0.7, 0.05], [400, 600])))
-    assert words in findings(page)
+    assert words in findings(page) and f"a stated 70.0% means about {came_true / 4}%" in findings(page)
     assert f"gives 1 a probability of 31.0%, and that class has {overall} of the rows" in page.prose("scores")
 
 

@@ -70,7 +70,7 @@ def accuracy_misleads(d: Diagnosis) -> Findings:
 
 
 def f1_flatters(d: Diagnosis) -> Findings:
-    if d.positive is None or d.lead_id == "f1" or d.is_unusable:
+    if d.positive is None or d.lead_id == "f1" or d.is_unusable or d.threshold_misfits:
         return
     if reaches(d.metrics["f1"].or_zero - d.lead.or_zero, thresholds.DISAGREEMENT):
         yield found("f1-flatters", "warning", f1=d.figure("f1"), no_skill=d.model.baselines["f1"])
