@@ -4,9 +4,10 @@ from reportgen.document.blocks import Block, Cell, Figure, Fold, Heading, Paragr
 from reportgen.document.charts import dot_plot
 from reportgen.document.tables import beyond_chance, estimate_cells
 from reportgen.document.working import work
-from reportgen.findings.comparisons import evidence, figure_of, in_order, is_at_our_threshold, losses, ranking_metric
+from reportgen.findings.answer import evidence
 from reportgen.findings.diagnosis import Diagnosis
 from reportgen.findings.facts import Measured
+from reportgen.findings.pairs import figure_of, in_order, is_at_our_threshold, losses, ranking_metric
 from reportgen.metrics.catalog import COST, Metric, N
 from reportgen.metrics.expression import Scope, Symbol
 from reportgen.results import Comparison

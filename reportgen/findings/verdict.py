@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from reportgen.findings import thresholds
+from reportgen.findings.answer import comparison_headline, comparison_sentences
 from reportgen.findings.calibration import is_miscalibrated
-from reportgen.findings.comparisons import comparison_headline, comparison_sentences, errors
 from reportgen.findings.diagnosis import Diagnosis
 from reportgen.findings.facts import Measured
 from reportgen.findings.groups import group_headline, group_sentences, ranking_headline
 from reportgen.findings.headlines import doubt_of_data, lack_of_skill, own_headline
+from reportgen.findings.pairs import errors
 from reportgen.findings.thresholds import reaches
 from reportgen.rounding import printed_gap
 from reportgen.said import Said, said
