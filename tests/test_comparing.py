@@ -282,3 +282,38 @@ def test_every_metric_of_the_labels_can_judge(name):
         a, b = (own.metrics[metric].value for own in report.results.models)
         assert pair(report).metrics[metric].value == pytest.approx(b - a), metric
         assert "As asked" in report.verdict or metric in ("f1", "macro_f1")
+
+
+def crossing_scores():
+    """One model is sure of 40% of the cases and blind to the rest; the other is fair throughout."""
+    random = np.random.default_rng(0)
+    truth, noise = (ROWS < 600).astype(int), random.normal(size=(2, 10_000))
+    return truth, {"sharp": expit(noise[0] + 6 * (ROWS < 240) - 4), "broad": expit(noise[1] + 1.2 * truth - 4)}
+
+
+def test_curves_that_cross_are_a_trade_off():
+    truth, scores = crossing_scores()
+    report = reportgen.audit(truth, score=scores)
+    assert (pair(report).verdict, pair(report).break_even) == ("trade-off", None)
+    assert f"{sk.average_precision_score(truth, scores['sharp']):.3f}. Give" in report.verdict
+
+
+@pytest.mark.parametrize(("miss_cost", "verdict"), [(3, "worse"), (40, "better")])
+def test_costs_decide_between_scores_at_their_cheapest_thresholds(miss_cost, verdict):
+    truth, scores = crossing_scores()
+    curves = [sk.roc_curve(truth, score) for score in scores.values()]
+    sharp, broad = (round(np.min(miss_cost * 600 * (1 - tpr) + 9400 * fpr)) for fpr, tpr, _ in curves)
+    report = reportgen.audit(truth, score=scores, miss_cost=miss_cost)
+    assert (pair(report).verdict, pair(report).judged_by) == (verdict, "cost")
+    assert pair(report).metrics["cost"].value == pytest.approx((broad - sharp) / 10_000)
+    assert f"cost {broad:,} against {sharp:,}" in headline(report)
+
+
+def test_a_winner_that_is_dearer_than_flagging_everything_is_not_left_to_stand():
+    report = cancer(old=(20, 30), new=(60, 300), miss_cost=1000)
+    assert pair(report).verdict == "better" and "costs more than one answer for every row" in headline(report)
+    assert (
+        "flagging everything is cheaper than these predictions: it costs 9,900"
+        in findings(report)["not-worth-its-cost"].text
+    )
+    assert "not-worth-its-cost" not in findings(cancer(miss_cost=100))

@@ -1,5 +1,6 @@
 """Sentences that have a direction, each on both of its sides. In a matrix the truth is in rows."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -374,3 +375,8 @@ def test_f1_runs_from_the_lowest_to_the_highest():
     values = [rows.counts(label).rate("f1") for label in rows.labels]
     figures = map(shown, (min(values), max(values), rows.right.mean()))
     assert caption == sentence("F1 runs from {} to {}; accuracy is {}.", *figures)
+
+
+def test_high_scores_that_are_far_off_are_named_though_they_are_few():
+    report = reportgen.audit([0, 1, 0, 1], score=[0.001, 0.001, 0.999, 0.999], count=[5660, 115, 150, 75])
+    assert re.search("99.9% (are too high: they come true|means about) 33.3%", findings(Page.of(report)))

@@ -450,3 +450,10 @@ def test_counts_under_the_names_that_tools_give_them(name):
 def test_a_row_of_two_empty_sets_is_a_row(options):
     report = audit_text("label,prediction\na|b,a\n,\nb,b\na,a|b\n", **options)
     assert (report.results.n, value(report, "accuracy")) == (4, 0.5)
+
+
+@pytest.mark.parametrize(("name", "other", "rows"), [("old", "a|b b a", 5), ("site", "x y x", 3), ("id", "1 2 3", 3)])
+def test_an_empty_row_counts_only_where_every_column_holds_sets(name, other, rows):
+    lines = [f"{pair},{cell}" for pair, cell in zip(("a|b,a|b", "a,b", "b,b"), other.split(), strict=True)]
+    text = "\n".join([f"y,new,{name}", *lines[:2], ",,", ",,", lines[2], ""])
+    assert audit_text(text, true="y", pred="new", delimiter="|").results.n == rows

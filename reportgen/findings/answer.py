@@ -10,6 +10,7 @@ from reportgen.findings.pairs import (
     errors,
     in_order,
     inverted_rivals,
+    is_at_our_threshold,
     needs_threshold,
     ranking,
     ranking_metric,
@@ -28,7 +29,9 @@ def comparison_headline(d: Diagnosis) -> list[Said]:
     if names := inverted_rivals(d):
         return [said("rival_inverted", names=names)]
     headline = answer(d, d.comparisons[0]) if len(d.comparisons) == 1 else _answer_among_several(d)
-    is_hollow = d.lacks_skill and not d.threshold_misfits and any(pair.verdict == "better" for pair in d.comparisons)
+    is_hollow = d.lacks_skill and not d.threshold_misfits
+    if d.costs_more_than_no_model:
+        return [headline, said("yet_too_dear", name=d.model.name)]
     return [headline, *([said("yet_no_skill", name=d.model.name)] if is_hollow else [])]
 
 
@@ -40,7 +43,7 @@ def answer(d: Diagnosis, pair: Comparison) -> Said:
         is_same = not pair.fixed + pair.broken and not any(round(c.or_zero, 12) for c in pair.metrics.values())
         return said("no_difference" if is_same else "cannot_tell", pair=pair)
     if pair.verdict == "trade-off":
-        return said("trade_off", pair=pair, errors=own)
+        return said("trade_off", pair=pair, errors=own) if own else said("curves_cross", pair=pair)
     if pair.judged_by == COST.id:
         return said("by_cost", pair=pair, **before_and_after(d, pair, COST.id))
     if own and not d.results.settings.judge_by and not d.task.metric(pair.judged_by).needs_scores:
@@ -85,7 +88,7 @@ def comparison_sentences(d: Diagnosis) -> Iterator[Said]:
     yield said("order", figure=order[0][1], models=order)
     outcomes = [(o, [p.a for p in pairs if p.verdict == o]) for o in ("worse", "trade-off", "cannot tell", "better")]
     yield said("against_several", name=d.model.name, outcomes=[entry for entry in outcomes if entry[1]])
-    for pair in [pair for pair in pairs if pair.break_even is not None][:1]:
+    for pair in [pair for pair in pairs if pair.verdict == "trade-off"][:1]:
         yield from evidence(d, pair)
     for pair in (pair for pair in pairs if pair.verdict in ("better", "worse")):
         if d.task.metric(pair.judged_by).needs_scores and pair.judged_by != ranking_metric(d):
@@ -97,8 +100,11 @@ def comparison_sentences(d: Diagnosis) -> Iterator[Said]:
 def evidence(d: Diagnosis, pair: Comparison) -> Iterator[Said]:
     """Why the answer is what it is, and what it leaves out."""
     own, judge = errors(d, pair), pair.judged_by
-    if pair.verdict == "trade-off":
+    if pair.verdict == "trade-off" and own:
         yield said("break_even", pair=pair, errors=own)
+    elif pair.verdict == "trade-off":
+        auc, precision = (before_and_after(d, pair, name) for name in ("roc_auc", "average_precision"))
+        yield said("which_end", pair=pair, auc=auc, precision=precision)
     elif needs_threshold(d, pair):
         yield said("no_common_ground")
     elif own and pair.verdict == "cannot tell" and not (d.results.settings.judge_by or d.has_costs or pair.by_f1_alone):
@@ -108,6 +114,8 @@ def evidence(d: Diagnosis, pair: Comparison) -> Iterator[Said]:
         gap = printed_gap(*(figure.estimate.or_zero for figure in before_and_after(d, pair, judge).values()))
         is_rounded = judge != COST.id and gap != printed_gap(change.estimate.or_zero, 0)
         yield said("judged", pair=pair, change=change, is_rounded=is_rounded, is_corrected=len(d.comparisons) > 1)
+    if COST.id in pair.metrics and is_at_our_threshold(d, pair):
+        yield said("at_cheapest")
     if own and (own.misses.size or own.alarms.size):
         yield said("error_counts", pair=pair, errors=own)
     for name, sentence in (("roc_auc", "ranks"), ("brier", "probabilities")):

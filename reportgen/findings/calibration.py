@@ -1,5 +1,6 @@
 """Findings about probabilities."""
 
+import math
 from typing import NamedTuple
 
 from reportgen.findings import thresholds
@@ -89,6 +90,22 @@ def _kind_of_slope(d: Diagnosis, factor: float) -> str | None:
     return "timid" if slope.or_zero >= factor else None
 
 
+def _faulty_top(d: Diagnosis, bins: list[CalibrationBin]) -> Level | None:
+    """The highest bins together, if they are far off. A line through the many low scores can miss that."""
+    sampling, tails = d.results.sampling, []
+    if sampling is None or sampling.weighted or sampling.clusters is not None:
+        return None
+    for tail in (bins[first:] for first in range(1, len(bins))):
+        rows = sum(part.weight for part in tail)
+        stated = sum(part.weight * part.stated for part in tail) / rows
+        observed = sum(part.weight * part.observed.or_zero for part in tail) / rows
+        error = math.sqrt(max(stated * (1 - stated), observed * (1 - observed), 1 / rows) / rows)
+        if reaches(abs(stated - observed), thresholds.MISCALIBRATED_BIN):
+            tails.append((abs(stated - observed) / error, _level(stated, observed)))
+    errors, worst = max(tails, key=lambda tail: tail[0], default=(0.0, None))
+    return worst if errors >= thresholds.TAIL_ERRORS else None
+
+
 def _quotable(examples: list[tuple[float, float]], worst: CalibrationBin | None) -> list[tuple[float, float]]:
     """Next to 0 and 1 the line is no guide, so a bin's own rate stands in."""
     inside = [pair for pair in examples if min(pair[0], 1 - pair[0]) >= thresholds.QUOTABLE_PROBABILITY]
@@ -112,6 +129,10 @@ def fault(d: Diagnosis) -> Fault | None:
     # Beside a fault in the level, a slope is worth naming only if it would be a fault alone.
     factor = thresholds.MISCALIBRATED_ODDS if is_shifted else thresholds.NAMED_MISCALIBRATION
     kind = _kind_of_slope(d, factor) if off_the_line else None
+    if (top := _faulty_top(d, scores.calibration)) and (
+        not kind or top.too_high != (examples[-1][0] > examples[-1][1])
+    ):
+        return Fault(level if is_shifted else None, None, top)
     if kind or is_shifted:
         return Fault(level if is_shifted else None, Shape(kind, _quotable(examples, worst)) if kind else None, None)
     if worst:

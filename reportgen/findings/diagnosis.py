@@ -153,6 +153,18 @@ class Diagnosis:
         return miss * misses + alarm * alarms
 
     @property
+    def costs(self) -> tuple[float, float, float] | None:
+        """Of the model's errors, of flagging nothing, and of flagging everything."""
+        if not self.has_costs or self.positive is None:
+            return None
+        entry = self.model.classes[self.positive]
+        return self.cost(entry.fn, entry.fp + entry.unanswered), self.cost(entry.support, 0), self.cost(0, entry.others)
+
+    @property
+    def costs_more_than_no_model(self) -> bool:
+        return bool(self.costs and self.costs[0] > min(self.costs) and not self.model.threshold_is_default)
+
+    @property
     def is_cut_by_us(self) -> bool:
         """Whether reportgen made the predictions, at its default threshold, from scores that clearly have skill."""
         auc = self.metrics.get("roc_auc")

@@ -19,10 +19,13 @@ def mixed_up_labels(d: Diagnosis) -> Findings:
 
 def _pays_off(d: Diagnosis) -> bool:
     """Whether the model, at the costs given, beats both flagging nothing and flagging everything."""
-    if not (d.has_costs and d.positive and d.shows_skill):
-        return False
-    entry = d.model.classes[d.positive]
-    return d.cost(entry.fn, entry.fp + entry.unanswered) < min(d.cost(entry.support, 0), d.cost(0, entry.others))
+    return bool(d.costs and d.shows_skill and d.costs[0] < min(d.costs[1:]))
+
+
+def cost(d: Diagnosis) -> Findings:
+    if d.costs and d.costs_more_than_no_model and not d.is_unusable:
+        severity: Severity = "critical" if d.costs[0] >= thresholds.FAR_DEARER * min(d.costs) else "warning"
+        yield found("not-worth-its-cost", severity, least=min(d.costs), flags_all=d.costs[2] < d.costs[1])
 
 
 def skill(d: Diagnosis) -> Findings:
@@ -93,5 +96,5 @@ def sparse_labels(d: Diagnosis) -> Findings:
         )
 
 
-RULES: list[Rule] = [mixed_up_labels, skill, accuracy_misleads, f1_flatters]
+RULES: list[Rule] = [mixed_up_labels, cost, skill, accuracy_misleads, f1_flatters]
 RULES_FOR_LABEL_SETS: list[Rule] = [every_label_baseline, sparse_labels]

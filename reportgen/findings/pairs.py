@@ -35,11 +35,14 @@ def model_named(d: Diagnosis, name: str) -> ModelResult:
 
 
 def figure_of(d: Diagnosis, model: ModelResult, metric_id: str) -> Measured:
-    """A model's own figure. Its cost is that of all its errors."""
+    """A model's own figure. Its cost is that of all its errors, at its cheapest threshold if it has none of its own."""
     if metric_id != COST.id:
         return Measured(d.task.metric(metric_id), model.metrics[metric_id], d.class_of(metric_id))
     entry = model.classes[str(d.positive)]
-    return Measured(COST, Estimate(d.cost(entry.fn, entry.fp + entry.unanswered), None, None))
+    errors = entry.fn, entry.fp + entry.unanswered
+    if model.scores and model.threshold_is_default and all("roc_auc" in pair.metrics for pair in d.comparisons):
+        errors = next(((own.fn, own.fp) for own in model.scores.thresholds if own.goal == "cost"), errors)
+    return Measured(COST, Estimate(d.cost(*errors), None, None))
 
 
 def before_and_after(d: Diagnosis, pair: Comparison, metric_id: str) -> dict[str, Measured]:
@@ -63,10 +66,10 @@ def errors(d: Diagnosis, pair: Comparison) -> Errors | None:
 
 def ranking_metric(d: Diagnosis) -> str:
     if not d.results.settings.judge_by:
-        if all(is_at_our_threshold(d, pair) for pair in d.comparisons):
-            return "roc_auc"
         if all(COST.id in pair.metrics for pair in d.comparisons):
             return COST.id
+        if all(is_at_our_threshold(d, pair) for pair in d.comparisons):
+            return "roc_auc"
     unanswered = max(_alone(d, model).unanswered for model in d.results.models) / d.total
     return judge_of_models(d.task, d.results.settings, d.judge_id, unanswered)
 
@@ -113,7 +116,11 @@ def needs_threshold(d: Diagnosis, pair: Comparison) -> list[str]:
 
 def against_the_verdict(d: Diagnosis, pair: Comparison) -> list[str]:
     opposite = "worse" if pair.verdict == "better" else "better"
-    return [name for name in ("roc_auc", "brier") if name in pair.metrics and standing(d, pair, name) == opposite]
+    return [
+        name
+        for name in ("roc_auc", "average_precision", "brier")
+        if name in pair.metrics and standing(d, pair, name) == opposite
+    ]
 
 
 def standing(d: Diagnosis, pair: Comparison, metric_id: str) -> str:

@@ -20,6 +20,10 @@ LITTLE_SKILL = 0.20
 LITTLE_SKILL_RATIO = 1.25
 # Scores rank the cases well from this ROC AUC.
 GOOD_RANKING = 0.70
+# A model is far dearer than one answer for every row from this ratio.
+FAR_DEARER = 1.25
+# Below this precision, "only" so many predictions are right.
+LOW_PRECISION = 0.8
 RARE_CLASS = 0.10
 # A step from accuracy to F1 that is smaller than this is not worth naming classes for.
 NOTABLE_STEP = 0.005
@@ -57,6 +61,8 @@ MISCALIBRATED_ODDS = 1.25
 # The overall odds, or the slope, are named as the fault from this factor, and a ratio is quoted from the second.
 NAMED_MISCALIBRATION = 1.1
 NOTABLE_FOLD = 1.5
+# The highest bins together are off when they lie this many standard errors from what they state.
+TAIL_ERRORS = 4
 QUOTABLE_PROBABILITY = 0.001
 MANY_CONTRADICTIONS = 0.01
 # Another threshold is worth naming if it adds this much F1, or multiplies it by the second where ours was the default.

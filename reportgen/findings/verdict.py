@@ -81,10 +81,8 @@ def _of_model(d: Diagnosis) -> list[Said]:
 
 
 def _cost(d: Diagnosis) -> Iterator[Said]:
-    if d.has_costs and d.positive:
-        entry = d.model.classes[d.positive]
-        own = d.cost(entry.fn, entry.fp + entry.unanswered)
-        yield said("its_cost", own=own, of_none=d.cost(entry.support, 0), of_all=d.cost(0, entry.others))
+    if d.costs and not d.costs_more_than_no_model:
+        yield said("its_cost", own=d.costs[0], of_none=d.costs[1], of_all=d.costs[2])
 
 
 def _of_scores(d: Diagnosis) -> Iterator[Said]:
@@ -143,7 +141,10 @@ def _weakness(d: Diagnosis) -> Said:
     chosen_as = "positive" if d.lead_id == "f1" else "weakest" if name == d.weakest_first[0] else "clearly weakest"
     if not entry.predicted:
         return said("never_predicts", focus=d.focus, chosen_as=chosen_as)
-    return said("mostly_misses" if d.mostly_misses else "mostly_false_alarms", focus=d.focus, chosen_as=chosen_as)
+    if d.mostly_misses:
+        return said("mostly_misses", focus=d.focus, chosen_as=chosen_as)
+    is_low = 0 < d.focus.precision.estimate.or_zero < thresholds.LOW_PRECISION
+    return said("mostly_false_alarms", focus=d.focus, chosen_as=chosen_as, is_low=is_low)
 
 
 def _requirements(d: Diagnosis) -> Iterator[Said]:

@@ -13,7 +13,13 @@ from reportgen.metrics.estimates import estimate
 from reportgen.metrics.jackknife import Spread
 from reportgen.metrics.judge import judge_of_labels, judge_of_models, main_f1
 from reportgen.metrics.measure import Measurement
-from reportgen.metrics.paired import accuracy_difference, cost_difference, count_difference, f1_differences
+from reportgen.metrics.paired import (
+    accuracy_difference,
+    cost_difference,
+    count_difference,
+    f1_differences,
+    least_cost_difference,
+)
 from reportgen.metrics.paired_scores import paired_limits, paired_spreads
 from reportgen.metrics.proportions import corrected
 from reportgen.metrics.thresholds import error_costs
@@ -43,7 +49,10 @@ def compare(
     spreads = _differences(a, b, judge, by_class, is_two_sided)
     has_costs = is_two_sided and (settings.miss_cost is not None or settings.alarm_cost is not None)
     costs = error_costs(settings.miss_cost, settings.alarm_cost)
-    if has_costs:
+    is_ours = cells.models[first.model].cut.is_default, cells.models[second.model].cut.is_default
+    if has_costs and any(is_ours) and a.scores and b.scores and "roc_auc" in spreads:
+        spreads[COST.id] = least_cost_difference(a.scores, b.scores, first.model, second.model, costs)
+    elif has_costs:
         spreads[COST.id] = cost_difference(first, second, *costs)
 
     saved = None
@@ -53,7 +62,6 @@ def compare(
     decision = Decision("cannot tell", judge.id)
     if level is not None:
         gains = {name: _gain(task.metric(name), spread, level, pairs) for name, spread in spreads.items()}
-        is_ours = cells.models[first.model].cut.is_default, cells.models[second.model].cut.is_default
         decision = decide(Evidence(gains, judge.id, bool(settings.judge_by), is_ours, saved))
 
     fixed, broken = (round(first.count[x.right & ~y.right].sum()) for x, y in ((second, first), (first, second)))
@@ -76,7 +84,7 @@ def compare(
             for (by, _), judged in zip(groups, _judged(by_group, level, pairs * len(groups)), strict=True)
         ],
         by_f1_alone=False,
-        break_even=-saved[1] / saved[0] if saved and decision.verdict == "trade-off" else None,
+        break_even=-saved[1] / saved[0] if saved and decision.verdict == "trade-off" and not any(is_ours) else None,
     )
 
 

@@ -37,11 +37,19 @@ def decide(evidence: Evidence) -> Decision:
     if evidence.is_asked:
         return _by(gains, judge) or Decision("cannot tell", judge)
     if any(evidence.is_threshold_ours) and "roc_auc" in gains:
-        return _by(gains, "roc_auc") or _by(gains, "brier", looks=2) or Decision("cannot tell", "roc_auc")
+        return _by_labels(evidence) if "cost" in gains else _by_scores(gains)
     decision, (of_a, of_b) = _by_labels(evidence), evidence.is_threshold_ours
     # With no ranking to compare, a model may win at our threshold, but not lose.
     is_unfair = {"better": of_a, "worse": of_b}.get(decision.verdict, of_a or of_b)
     return Decision("cannot tell", decision.judged_by) if is_unfair else decision
+
+
+def _by_scores(gains: dict[str, Gain]) -> Decision:
+    """Curves that cross leave the answer to the threshold."""
+    overall, at_the_top = _by(gains, "roc_auc"), _by(gains, "average_precision")
+    if overall and at_the_top and overall.verdict != at_the_top.verdict:
+        return Decision("trade-off", "roc_auc")
+    return overall or _by(gains, "brier", looks=2) or Decision("cannot tell", "roc_auc")
 
 
 def _by_labels(evidence: Evidence) -> Decision:

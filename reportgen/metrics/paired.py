@@ -9,6 +9,7 @@ from reportgen.metrics.expression import Operation, Scope
 from reportgen.metrics.jackknife import Influence, Spread, mean_influence, shifted_classes
 from reportgen.metrics.ordinal import ordinal_influence
 from reportgen.metrics.sample import OUTCOMES, Entries, Sample, Units, rows_right
+from reportgen.metrics.scored import ScoreFigures
 from reportgen.predictions import NO_PREDICTION, Predictions
 
 
@@ -82,3 +83,26 @@ def f1_differences(first: Sample, second: Sample) -> Spread:
     variance = add_up(label[example], first.units.repeat[unit[example]] * effects**2, first.classes)
     units = np.full(first.classes, first.units.effective_count)
     return Spread(value_b - value_a, variance, fall_b + rise_a, rise_b + fall_a, np.zeros(first.classes), units)
+
+
+def least_cost_difference(
+    a: ScoreFigures, b: ScoreFigures, model_a: int, model_b: int, costs: tuple[float, float]
+) -> Spread:
+    """As `cost_difference`, but a model that has no threshold of its own gets its cheapest."""
+    before, after = (_row_costs(own, model, costs) for own, model in ((a, model_a), (b, model_b)))
+    units = b.scored.units
+    return mean_influence(units, (after - before) / (max(costs) or 1), -1, 1).spread(units)
+
+
+def _row_costs(figures: ScoreFigures, model: int, costs: tuple[float, float]) -> Floats:
+    scored = figures.scored
+    rows, (column,) = scored.rows, scored.averaged_columns
+    is_true, is_wrong = scored.is_true(column), scored.predicted != rows.truth
+    if rows.models[model].cut.is_default:
+        cheapest = next(choice for choice in figures.thresholds if choice.goal == "cost")
+        order = np.argsort(-scored.values[column], kind="stable")
+        taken = np.cumsum(np.ones(len(order)) if rows.mass is None else rows.mass[order])
+        is_flagged = np.zeros(len(order), bool)
+        is_flagged[order] = taken <= (cheapest.tp + cheapest.fp) * (1 + 1e-12)
+        is_wrong = is_flagged != is_true
+    return np.where(is_true, *costs) * is_wrong

@@ -53,7 +53,7 @@ def text_table(path: Path, name: str, settings: ReadSettings, log: Log) -> Table
     note_header(header, rows, name, log)
     if separator not in (",", ONE_COLUMN):
         log.note("separator", file=name, character=separator)
-    parser = RowParser(name, header.names, separator, keeps_empty_rows(header, settings), is_drawn(lines))
+    parser = RowParser(name, header.names, separator, keeps_empty_rows(header, rows, settings), is_drawn(lines))
     # Without a header, blank lines at the top of a single column are rows like any other.
     has_top = header.named or len(header.names) > 1 or any(map(any, rows[: header.start]))
     return TextTable(path, parser, starts[header.start] if has_top else 0, header.named, settings, log)

@@ -158,9 +158,20 @@ def repeats_header(rows: pl.DataFrame, named: bool) -> pl.Series:
     return rows.select(pl.all_horizontal(c.str.strip_chars().eq_missing(c.name) for c in columns)).to_series()
 
 
-def keeps_empty_rows(header: Header, settings: ReadSettings) -> bool:
+def keeps_empty_rows(header: Header, rows: Sequence[Row], settings: ReadSettings) -> bool:
     """With no other column, an empty row is a missing label or a row of empty sets."""
-    return len(header.names) == 1 or (settings.has_sets and len(header.names) == 2)
+    width = len(header.names)
+    return width == 1 or (settings.has_sets and (width == 2 or _all_hold_sets(rows[header.start :], width)))
+
+
+def _all_hold_sets(rows: Sequence[Row], width: int) -> bool:
+    """Columns of label sets share their words, unlike ids, groups and scores. Flags write the empty set as zeros."""
+    columns = [[row[place].strip() for row in rows if place < len(row)] for place in range(width)]
+    if {cell for cells in columns for cell in cells} <= {"", "0", "1"}:
+        return False
+    words = [re.findall(r"[\w.]+", " ".join(cells)) for cells in columns]
+    uses = Counter(word for own in words for word in set(own))
+    return all(2 * sum(uses[word] > 1 for word in own) >= len(own) for own in words)
 
 
 def note_header(header: Header, rows: Sequence[Row], name: str, log: Log) -> None:

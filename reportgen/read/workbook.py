@@ -12,7 +12,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from reportgen.errors import InputError, quoted
 from reportgen.files import reading
 from reportgen.read.dialect import SNIFFED_ROWS
-from reportgen.read.header import find_header, is_blank, keeps_empty_rows, note_header
+from reportgen.read.header import SEARCHED_ROWS, find_header, is_blank, keeps_empty_rows, note_header
 from reportgen.read.log import Log
 from reportgen.read.sheet_size import check_area, refuse_far_cells
 from reportgen.read.table import FrameTable, Grid, Table, no_data
@@ -105,7 +105,8 @@ def sheet_table(path: Path, name: str, settings: ReadSettings, log: Log) -> Tabl
                 # Text across columns is a remark, unless it is a label of other rows. A number is never there twice.
                 width = len(across) if uses[value] > 1 and not looks_numeric(value) else 1
                 row[across.start : across.start + width] = [value] * width
-    rows = [row for row in grid[header.start :] if keeps_empty_rows(header, settings) or not is_blank(row)]
+    keeps_empty = keeps_empty_rows(header, grid[:SEARCHED_ROWS], settings)
+    rows = [row for row in grid[header.start :] if keeps_empty or not is_blank(row)]
     columns = {
         column: pl.Series([row[position] or None for row in rows], dtype=pl.String)
         for position, column in enumerate(header.names)
