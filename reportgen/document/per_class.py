@@ -5,8 +5,10 @@ from collections import defaultdict
 from reportgen.document.blocks import Block, Cell, Fold, Paragraph, Table
 from reportgen.document.tables import column_titles, count_cells, estimate_cells, metric_table
 from reportgen.findings.diagnosis import Diagnosis
+from reportgen.findings.facts import Measured
 from reportgen.metrics import catalog
 from reportgen.text import capital, label
+from reportgen.wording.numbers import interval, value
 from reportgen.wording.sentences import Sentences
 
 MOST_SHOWN, MOST_FOLDED = 20, 2000
@@ -64,12 +66,12 @@ def per_class_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
 
 
 def _every_class(d: Diagnosis, say: Sentences) -> Fold:
-    entries, rows = d.model.classes, []
+    entries, metrics, rows = d.model.classes, list(d.task.metrics(_BRIEF)), []
     are_all = len(entries) <= MOST_FOLDED
     for name in entries if are_all else d.weakest_first[:MOST_FOLDED]:
         entry = entries[name]
-        figures = estimate_cells(d, entry.metrics, _BRIEF)
-        texts = [*(cell.text for cell in figures), *[figures[-1].detail] * d.sampled]
+        figures = [Measured(metric, entry.metrics[metric.id]) for metric in metrics]
+        texts = [*map(value, figures), *[interval(figures[-1])] * d.sampled]
         rows.append([Cell(label(name)), *count_cells(entry.support, entry.tp, entry.fp, entry.fn), *map(Cell, texts)])
     header = [
         capital(d.task.noun),

@@ -20,6 +20,9 @@ _EMAIL_TAGS = _PAGE_TAGS | {"label": '<i dir="auto">{}</i>'}
 
 
 def inline_html(text: str, tags: dict[str, str] = _PAGE_TAGS) -> str:
+    # Most cells are bare numbers, and no mark is ASCII.
+    if text.isascii():
+        return escape(text, quote=False)
     return "".join(tags[style].format(escape(piece, quote=False)) for style, piece in spans(text))
 
 
