@@ -317,3 +317,16 @@ def test_a_winner_that_is_dearer_than_flagging_everything_is_not_left_to_stand()
         in findings(report)["not-worth-its-cost"].text
     )
     assert "not-worth-its-cost" not in findings(cancer(miss_cost=100))
+
+
+def test_probabilities_alone_veto_nothing():
+    random = np.random.default_rng(0)
+    odds = random.normal(-3, 1.5, 3000)
+    truth = (random.random(3000) < expit(odds)).astype(int)
+    scores = {"plain": expit(odds), "weighted": expit(odds + 3)}
+    assert findings(reportgen.audit(truth, score=scores))["model-worse"].severity == "warning"
+    assert pair(reportgen.audit(truth, score=scores, miss_cost=20)).verdict == "cannot tell"
+    scores["plain"] = expit(odds + random.normal(0, 0.3, 3000))
+    change = pair(reportgen.audit(truth, score=scores))
+    assert change.metrics["roc_auc"].low < 0 < change.metrics["roc_auc"].value - 0.002
+    assert change.verdict == "cannot tell"

@@ -163,3 +163,10 @@ def test_the_cheapest_threshold_is_not_blamed():
 
 def test_two_cases_are_too_little_data():
     assert "too little data" in headline(screening(1, 1, 0, 4998))
+
+
+@pytest.mark.parametrize(("elsewhere", "is_named"), [(12, True), (120, False)])
+def test_a_class_that_lacks_answers_most_is_named(elsewhere, is_named):
+    said = ["unsafe"] * 74 + [None] * 29 + ["safe"] * (697 - elsewhere) + [None] * elsewhere
+    text = findings(reportgen.audit(["unsafe"] * 106 + ["safe"] * 694, said))["missing-predictions"].text
+    assert ("hardest on unsafe, where they are 29 of its 32 misses" in text) == is_named

@@ -114,6 +114,8 @@ def evidence(d: Diagnosis, pair: Comparison) -> Iterator[Said]:
         gap = printed_gap(*(figure.estimate.or_zero for figure in before_and_after(d, pair, judge).values()))
         is_rounded = judge != COST.id and gap != printed_gap(change.estimate.or_zero, 0)
         yield said("judged", pair=pair, change=change, is_rounded=is_rounded, is_corrected=len(d.comparisons) > 1)
+    if COST.id in pair.metrics and judge != COST.id and not d.results.settings.judge_by:
+        yield said("costs_are_close", **before_and_after(d, pair, COST.id))
     if COST.id in pair.metrics and is_at_our_threshold(d, pair):
         yield said("at_cheapest")
     if own and (own.misses.size or own.alarms.size):

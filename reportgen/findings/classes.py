@@ -21,11 +21,21 @@ def weak_classes(d: Diagnosis) -> Findings:
         yield found("weak-classes", "warning", pooled=d.metrics["micro_f1"].or_zero, weak=weak)
 
 
+def _hardest_hit(d: Diagnosis) -> tuple[str, float, float] | None:
+    """The class that lacks answers far more often than the others: its name, those rows and its misses."""
+    blanks = {true: count for true, predicted, count in d.model.confusion if predicted is None}
+    many = [name for name, count in blanks.items() if count >= thresholds.TOO_FEW_FOR_INTERVALS]
+    for name in sorted(many, key=lambda name: -blanks[name] / d.classes[name].support)[:1]:
+        entry = d.classes[name]
+        if blanks[name] * entry.others > thresholds.UNEVEN_BLANKS * entry.support * (d.unanswered - blanks[name]):
+            return name, blanks[name], entry.fn
+    return None
+
+
 def unanswered(d: Diagnosis) -> Findings:
     if d.unanswered:
-        yield found(
-            "missing-predictions", "warning", count=d.unanswered, total=d.total, invalid=d.model.invalid_answers
-        )
+        counts = {"count": d.unanswered, "total": d.total, "invalid": d.model.invalid_answers}
+        yield found("missing-predictions", "warning", **counts, hardest_hit=_hardest_hit(d))
     for other in (model for model in d.results.models[:-1] if model.invalid_answers):
         yield found(
             "missing-predictions", "warning", "rival_in_free_text", name=other.name, count=other.invalid_answers

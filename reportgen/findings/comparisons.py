@@ -23,7 +23,11 @@ def worse_model(d: Diagnosis) -> Findings:
         # Rows count alike here, so they are no reason where costs or scores decided.
         by_rows = lost[0].broken > lost[0].fixed and not is_at_our_threshold(d, lost[0])
         severity: Severity = "warning" if all(against_the_verdict(d, pair) for pair in lost) else "critical"
-        yield found("model-worse", severity, rivals=[pair.a for pair in lost], pair=lost[0], by_rows=by_rows)
+        rivals = [pair.a for pair in lost]
+        if all(pair.judged_by == "brier" for pair in lost) and not d.results.settings.judge_by:
+            yield found("model-worse", "warning", "probabilities_worse", rivals=rivals, name=d.model.name)
+        else:
+            yield found("model-worse", severity, rivals=rivals, pair=lost[0], by_rows=by_rows)
 
 
 def hidden_losses(d: Diagnosis) -> Findings:

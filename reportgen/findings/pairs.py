@@ -127,7 +127,7 @@ def standing(d: Diagnosis, pair: Comparison, metric_id: str) -> str:
     change = pair.metrics[metric_id]
     if not round(change.or_zero, 12):
         return "same"
-    if (pair.verdict == "cannot tell" and not pair.by_f1_alone) or change.at_least <= 0 <= change.at_most:
+    if change.at_least <= 0 <= change.at_most:
         return "unclear"
     return "better" if (change.or_zero > 0) == d.task.metric(metric_id).higher_is_better else "worse"
 

@@ -24,6 +24,8 @@ GOOD_RANKING = 0.70
 FAR_DEARER = 1.25
 # Below this precision, "only" so many predictions are right.
 LOW_PRECISION = 0.8
+# Missing answers fall on one class when it lacks them this many times as often as the others.
+UNEVEN_BLANKS = 3
 RARE_CLASS = 0.10
 # A step from accuracy to F1 that is smaller than this is not worth naming classes for.
 NOTABLE_STEP = 0.005

@@ -7,6 +7,8 @@ from reportgen.results import Verdict
 
 # A loss that chance explains is passed over below this share of the errors saved, and this change in its rate.
 NEGLIGIBLE_SHARE, NEGLIGIBLE_RATE = 0.1, 0.02
+# ROC AUCs that lie this close are the same.
+SAME_RANKING = 0.002
 
 
 class Gain(NamedTuple):
@@ -49,17 +51,37 @@ def _by_scores(gains: dict[str, Gain]) -> Decision:
     overall, at_the_top = _by(gains, "roc_auc"), _by(gains, "average_precision")
     if overall and at_the_top and overall.verdict != at_the_top.verdict:
         return Decision("trade-off", "roc_auc")
-    return overall or _by(gains, "brier", looks=2) or Decision("cannot tell", "roc_auc")
+    return overall or _by_probabilities(gains, looks=2) or Decision("cannot tell", "roc_auc")
+
+
+def _ranks_alike(gains: dict[str, Gain]) -> bool:
+    return "roc_auc" in gains and abs(gains["roc_auc"].size) < SAME_RANKING
+
+
+def _by_probabilities(gains: dict[str, Gain], looks: int) -> Decision | None:
+    """Probabilities can be recalibrated and a ranking cannot, so they never decide against it."""
+    if "brier" not in gains or "roc_auc" not in gains:
+        return None
+    agrees = _ranks_alike(gains) or gains["brier"].size * gains["roc_auc"].size > 0
+    return _by(gains, "brier", looks) if agrees else None
 
 
 def _by_labels(evidence: Evidence) -> Decision:
     gains, judge = evidence.gains, evidence.judge
     if "cost" in gains:
-        return _by(gains, "cost") or _seconding(gains, "cost", "roc_auc", "brier") or Decision("cannot tell", "cost")
+        # At each model's cheapest threshold, the scale of its probabilities cannot change its cost.
+        is_recalibrated = _ranks_alike(gains) and not any(evidence.is_threshold_ours)
+        seconded = _seconding(gains, "cost", "brier" if is_recalibrated else "roc_auc")
+        return _by(gains, "cost") or seconded or Decision("cannot tell", "cost")
     of_labels = (
         _by_kinds_of_error(evidence) if evidence.saved else _by(gains, judge) or _seconding(gains, judge, "accuracy")
     )
-    return of_labels or _by(gains, "roc_auc", looks=2) or _by(gains, "brier", looks=4) or Decision("cannot tell", judge)
+    return (
+        of_labels
+        or _by(gains, "roc_auc", looks=2)
+        or _by_probabilities(gains, looks=4)
+        or Decision("cannot tell", judge)
+    )
 
 
 def _by(gains: dict[str, Gain], metric_id: str, looks: int = 1) -> Decision | None:
