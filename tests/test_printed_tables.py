@@ -484,7 +484,7 @@ def expected_of(rows, group, measure, label):
     rates = np.array([rows.counts(one).rate("false positive rate") for one in rows.labels])
     alarms, chances = (part[:, columns].sum(axis=1) for part in (rows.is_said & ~rows.is_true, ~rows.is_true * rates))
     _, code, sizes = np.unique(rows.is_true, axis=0, return_inverse=True, return_counts=True)
-    stratum = np.where(sizes[code] >= 10, code, -1 - rows.is_true.sum(axis=1))
+    stratum = np.where(sizes[code.ravel()] >= 10, code.ravel(), -1 - rows.is_true.sum(axis=1))
     expected = 0
     for true in group.is_true:
         alike = stratum == stratum[(rows.is_true == true).all(axis=1)][0]

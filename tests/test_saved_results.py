@@ -1,4 +1,5 @@
 import json
+import re
 
 import jsonschema
 import pytest
@@ -19,9 +20,10 @@ def test_results_are_strict_json_that_fits_the_schema_and_opens_whole(name):
 
 
 def unordered(schema):
-    """Versions of msgspec list alternatives in different orders."""
+    """Versions of msgspec list alternatives in different orders, and indent descriptions differently."""
     return json.loads(
-        schema, object_hook=lambda part: part | {k: sorted(part[k], key=str) for k in {"anyOf"} & part.keys()}
+        re.sub(r"\\n +", r"\\n", schema),
+        object_hook=lambda part: part | {k: sorted(part[k], key=str) for k in {"anyOf"} & part.keys()},
     )
 
 
