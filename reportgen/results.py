@@ -328,6 +328,19 @@ class Settings(Record, frozen=True):
     reference_group: tuple[str, ...] = ()
     judge_by: str | None = None
 
+    @property
+    def has_costs(self) -> bool:
+        return self.miss_cost is not None or self.alarm_cost is not None
+
+    @property
+    def costs(self) -> tuple[float, float]:
+        """Of a miss and of a false alarm. One that is not given is 1."""
+        return 1.0 if self.miss_cost is None else self.miss_cost, 1.0 if self.alarm_cost is None else self.alarm_cost
+
+    def cost(self, misses: float, alarms: float) -> float:
+        miss, alarm = self.costs
+        return miss * misses + alarm * alarms
+
 
 # The first release saved only the options that differed from these. They never change.
 _FIRST_SETTINGS = Settings(0.95, (), (), False, 15, 0.9, 0.9, None, None, 30, 1, False)

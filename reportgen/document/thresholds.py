@@ -9,7 +9,6 @@ from reportgen.document.tables import count_cells, estimate_cells
 from reportgen.findings.diagnosis import Diagnosis
 from reportgen.findings.scores import at_threshold, looks_tuned, threshold_advice
 from reportgen.metrics.catalog import F1, PRECISION, RECALL
-from reportgen.metrics.thresholds import error_costs
 from reportgen.options import NO_COLUMN
 from reportgen.results import ClassResult, ScoreResult, Threshold
 from reportgen.text import label
@@ -50,13 +49,8 @@ def _choice_cells(say: Sentences, choice: Threshold) -> list[Cell]:
     return [Cell(say.flag_nothing() if choice.threshold is None else repr(choice.threshold)), *_outcome_cells(choice)]
 
 
-def _costs(d: Diagnosis) -> tuple[float, float]:
-    return error_costs(d.results.settings.miss_cost, d.results.settings.alarm_cost)
-
-
 def _cost_cells(d: Diagnosis, *outcomes: Threshold | ClassResult) -> list[Cell]:
-    miss, alarm = _costs(d)
-    return count_cells(*(miss * counts.fn + alarm * counts.fp for counts in outcomes))
+    return count_cells(*(d.results.settings.cost(counts.fn, counts.fp) for counts in outcomes))
 
 
 def _of_one_class(d: Diagnosis, say: Sentences, name: str, scores: ScoreResult) -> Table:
@@ -65,7 +59,7 @@ def _of_one_class(d: Diagnosis, say: Sentences, name: str, scores: ScoreResult) 
     current = Threshold("f1", name, None, now.tp, now.fp, now.fn)
     rows = [[Cell(say.current()), Cell(""), *_outcome_cells(current)]]
     rows += [[Cell(say.goal(choice.goal, settings)), *_choice_cells(say, choice)] for choice in choices]
-    header, costs = ["Goal", *_HEADER], _costs(d) if "cost" in goals else None
+    header, costs = ["Goal", *_HEADER], settings.costs if "cost" in goals else None
     if costs:
         header.append("Cost")
         rows = [[*row, cost] for row, cost in zip(rows, _cost_cells(d, current, *choices), strict=True)]
@@ -93,5 +87,5 @@ def _of_each_label(d: Diagnosis, say: Sentences, choices: list[Threshold]) -> li
         rows = [
             [Cell(label(c.label)), *_choice_cells(say, c), *_cost_cells(d, c, d.classes[c.label])] for c in cheapest
         ]
-        blocks.append(Table(say.least_cost(_costs(d)), ["Label", *_HEADER, "Cost", "Cost now"], rows))
+        blocks.append(Table(say.least_cost(d.results.settings.costs), ["Label", *_HEADER, "Cost", "Cost now"], rows))
     return blocks

@@ -54,8 +54,9 @@ def answer(d: Diagnosis, pair: Comparison) -> Said:
 
 def _answer_among_several(d: Diagnosis) -> Said:
     name, count, best = d.model.name, len(d.results.models), ranking(d)[0][0]
+    pairs = in_order(d)
     rivals = {
-        outcome: [pair.a for pair in in_order(d) if pair.verdict == outcome]
+        outcome: [pair.a for pair in pairs if pair.verdict == outcome]
         for outcome in ("worse", "trade-off", "cannot tell")
     }
     if rivals["worse"]:
@@ -107,7 +108,11 @@ def evidence(d: Diagnosis, pair: Comparison) -> Iterator[Said]:
         yield said("which_end", pair=pair, auc=auc, precision=precision)
     elif needs_threshold(d, pair):
         yield said("no_common_ground")
-    elif own and pair.verdict == "cannot tell" and not (d.results.settings.judge_by or d.has_costs or pair.by_f1_alone):
+    elif (
+        own
+        and pair.verdict == "cannot tell"
+        and not (d.results.settings.judge_by or d.results.settings.has_costs or pair.by_f1_alone)
+    ):
         yield said("neither_error_is_clear")
     elif judge in pair.metrics and not pair.by_f1_alone:
         change = Measured(d.task.metric(judge), pair.metrics[judge], d.class_of(judge))

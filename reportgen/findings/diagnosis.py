@@ -8,7 +8,6 @@ from reportgen.findings.facts import ClassFacts, Measured
 from reportgen.findings.thresholds import reaches
 from reportgen.metrics.judge import judge_of_labels, main_f1
 from reportgen.metrics.task import TASKS
-from reportgen.metrics.thresholds import error_costs
 from reportgen.results import ClassResult, Comparison, Results, ScoreResult
 
 _KAPPAS = ("kappa", "kappa_quadratic")
@@ -145,20 +144,12 @@ class Diagnosis:
         return not reaches(agreement, thresholds.LITTLE_SKILL) and not reaches(lead, thresholds.LITTLE_SKILL_RATIO)
 
     @property
-    def has_costs(self) -> bool:
-        return self.results.settings.miss_cost is not None or self.results.settings.alarm_cost is not None
-
-    def cost(self, misses: float, alarms: float) -> float:
-        miss, alarm = error_costs(self.results.settings.miss_cost, self.results.settings.alarm_cost)
-        return miss * misses + alarm * alarms
-
-    @property
     def costs(self) -> tuple[float, float, float] | None:
         """Of the model's errors, of flagging nothing, and of flagging everything."""
-        if not self.has_costs or self.positive is None:
+        if not self.results.settings.has_costs or self.positive is None:
             return None
-        entry = self.model.classes[self.positive]
-        return self.cost(entry.fn, entry.fp + entry.unanswered), self.cost(entry.support, 0), self.cost(0, entry.others)
+        entry, cost = self.model.classes[self.positive], self.results.settings.cost
+        return cost(entry.fn, entry.fp + entry.unanswered), cost(entry.support, 0), cost(0, entry.others)
 
     @property
     def costs_more_than_no_model(self) -> bool:

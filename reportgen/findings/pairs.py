@@ -42,7 +42,7 @@ def figure_of(d: Diagnosis, model: ModelResult, metric_id: str) -> Measured:
     errors = entry.fn, entry.fp + entry.unanswered
     if model.scores and model.threshold_is_default and all("roc_auc" in pair.metrics for pair in d.comparisons):
         errors = next(((own.fn, own.fp) for own in model.scores.thresholds if own.goal == "cost"), errors)
-    return Measured(COST, Estimate(d.cost(*errors), None, None))
+    return Measured(COST, Estimate(d.results.settings.cost(*errors), None, None))
 
 
 def before_and_after(d: Diagnosis, pair: Comparison, metric_id: str) -> dict[str, Measured]:
@@ -85,7 +85,8 @@ def inverted_rivals(d: Diagnosis) -> list[str]:
 
 def ranking(d: Diagnosis) -> list[tuple[str, Measured]]:
     """The best first. A tie goes to the model that wins more of its pairs."""
-    figures = [(model.name, figure_of(d, model, ranking_metric(d))) for model in d.results.models]
+    metric_id = ranking_metric(d)
+    figures = [(model.name, figure_of(d, model, metric_id)) for model in d.results.models]
     sign = -1 if figures[0][1].metric.higher_is_better else 1
 
     def place(entry: tuple[str, Measured]) -> tuple[bool, float, int]:

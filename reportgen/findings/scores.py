@@ -12,7 +12,6 @@ from reportgen.findings.rule import Findings, Rule, found
 from reportgen.findings.thresholds import reaches
 from reportgen.metrics.catalog import Metric, f_beta
 from reportgen.metrics.expression import Scope
-from reportgen.metrics.thresholds import error_costs
 from reportgen.results import ClassResult, Threshold
 from reportgen.rounding import printed_gap
 
@@ -62,8 +61,7 @@ def threshold_advice(d: Diagnosis) -> Advice | None:
 
     f1, cost = both(lambda own: float(np.nan_to_num(at_threshold(f_beta(1), own))) / len(now)), None
     if any(own.goal == "cost" for own in choices.values()):
-        miss, alarm = error_costs(settings.miss_cost, settings.alarm_cost)
-        cost = both(lambda own: miss * own.fn + alarm * own.fp)
+        cost = both(lambda own: settings.cost(own.fn, own.fp))
     gains = cost[1] < cost[0] * (1 - 1e-9) if cost else f1[1] > f1[0] + 1e-9
     return Advice(choice, both(lambda own: own.fn), both(lambda own: own.fp), f1, cost, gains)
 
@@ -75,8 +73,7 @@ def looks_tuned(d: Diagnosis, best: list[Threshold]) -> bool:
 
 
 def direction(d: Diagnosis) -> Findings:
-    auc = d.metrics.get("roc_auc")
-    if auc and auc.high is not None and auc.high < 0.5 and not d.inverted:
+    if d.scores_inverted and not d.inverted:
         yield found("scores-look-inverted", "critical", auc=d.figure("roc_auc"))
 
 

@@ -117,7 +117,7 @@ def _advice(d: Diagnosis) -> Said:
     closeness = {"gap": printed_gap(d.accuracy.or_zero, d.lead.or_zero), "is_below": d.gap > 0}
     if not d.task.exclusive:
         return said("quote_macro_f1")
-    if d.comparisons or d.has_costs:
+    if d.comparisons or d.results.settings.has_costs:
         # A misleading gap has a finding, which gives its size.
         return said("f1_alone") if d.misleads else said("f1_beside_accuracy", **closeness)
     if d.misleads:

@@ -22,7 +22,6 @@ from reportgen.metrics.paired import (
 )
 from reportgen.metrics.paired_scores import paired_limits, paired_spreads
 from reportgen.metrics.proportions import corrected
-from reportgen.metrics.thresholds import error_costs
 from reportgen.predictions import NO_PREDICTION, Predictions
 from reportgen.results import Change, Comparison, Estimate, Settings
 
@@ -47,8 +46,8 @@ def compare(
     judge = task.metric(judge_of_models(task, settings, judge_of_labels(task, settings, b.metrics, f1), unanswered))
     by_class = f1_differences(first, second)
     spreads = _differences(a, b, judge, by_class, is_two_sided)
-    has_costs = is_two_sided and (settings.miss_cost is not None or settings.alarm_cost is not None)
-    costs = error_costs(settings.miss_cost, settings.alarm_cost)
+    has_costs = is_two_sided and settings.has_costs
+    costs = settings.costs
     is_ours = cells.models[first.model].cut.is_default, cells.models[second.model].cut.is_default
     if has_costs and any(is_ours) and a.scores and b.scores and "roc_auc" in spreads:
         spreads[COST.id] = least_cost_difference(a.scores, b.scores, first.model, second.model, costs)

@@ -90,11 +90,10 @@ def _by(gains: dict[str, Gain], metric_id: str, looks: int = 1) -> Decision | No
     return Decision("better" if gain.size > 0 else "worse", metric_id) if gain and gain.is_clear(looks) else None
 
 
-def _seconding(gains: dict[str, Gain], first: str, *others: str) -> Decision | None:
-    """The first of the other metrics that is clear, and does not go against the first."""
+def _seconding(gains: dict[str, Gain], first: str, second: str) -> Decision | None:
+    """The second metric's answer, unless it goes against the first."""
     size = gains[first].size if first in gains else 0
-    agreeing = (name for name in others if name in gains and round(gains[name].size * size, 15) >= 0)
-    return next(filter(None, (_by(gains, name, looks=2 * len(others)) for name in agreeing)), None)
+    return _by(gains, second, looks=2) if second in gains and round(gains[second].size * size, 15) >= 0 else None
 
 
 def _by_kinds_of_error(evidence: Evidence) -> Decision | None:

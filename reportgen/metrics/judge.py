@@ -1,4 +1,4 @@
-"""The metric that a model is judged by. It follows from the options and the truth, so no result can steer it."""
+"""The metric that a model is judged by. How well any model scores plays no part in the choice."""
 
 from collections.abc import Mapping
 

@@ -28,16 +28,11 @@ def best_thresholds(scored: ScoredRows, ranking: Ranking, label: str, settings: 
         precise = np.flatnonzero(ranking.precision >= settings.target_precision - 1e-12)
         if len(precise):
             chosen["precision"] = precise[-1]
-    if settings.miss_cost is not None or settings.alarm_cost is not None:
-        miss_cost, alarm_cost = error_costs(settings.miss_cost, settings.alarm_cost)
+    if settings.has_costs:
+        miss_cost, alarm_cost = settings.costs
         cost = miss_cost * missed + alarm_cost * ranking.fp
         chosen["cost"] = np.argmin(cost) if cost.min() <= miss_cost * positives else None
     return [_at(scored, ranking, goal, label, level, positives) for goal, level in chosen.items()]
-
-
-def error_costs(miss_cost: float | None, alarm_cost: float | None) -> tuple[float, float]:
-    """A cost that is not given is 1."""
-    return 1.0 if miss_cost is None else miss_cost, 1.0 if alarm_cost is None else alarm_cost
 
 
 def _unscored_cases(scored: ScoredRows, label: str) -> float:
