@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from reportgen.errors import DeliveryError, InputError
+from reportgen.exceptions import DeliveryError, InputError
 
 if TYPE_CHECKING:
     from reportgen.api import audit, compare, load, scenario

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.files import read_text
 from reportgen.pipeline import run_audit, run_scenario
 from reportgen.read.log import Progress, silent

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.layout.fields import Layout
 from reportgen.options import NO_COLUMN, Options, flag_name
 from reportgen.predictions import Predictions

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 
 # Unicode, and what Windows saves in most regions. Left to choose among all that it knows, chardet takes one short
 # Western European file in six for a DOS, Mac, Baltic or Central European one.

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from reportgen.errors import InputError, quoted
+from reportgen.exceptions import InputError, quoted
 
 _PACKAGE = Path(__file__).resolve().parent
 # A wheel carries the templates inside the package; a checkout keeps them beside it.

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from reportgen.errors import InputError, suggestion
+from reportgen.exceptions import InputError, suggestion
 
 FILE_OPTIONS = ("truth_file", "names", "notes", "templates")
 # As the value of --pred, --id or --count: no column plays that part.

@@ -14,7 +14,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from reportgen import __version__
-from reportgen.errors import InputError, quoted
+from reportgen.exceptions import InputError, quoted
 from reportgen.files import read_text
 from reportgen.metrics.figures import compute_figures
 from reportgen.options import FILE_OPTIONS, SCENARIO_OPTIONS, Options, parse_options

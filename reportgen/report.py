@@ -12,7 +12,7 @@ import msgspec
 from reportgen.deliver.outputs import Files, Outputs
 from reportgen.deliver.ownership import refuse_others_files
 from reportgen.deliver.writing import one_writer, refuse_to_replace, write_files
-from reportgen.errors import DeliveryError, InputError
+from reportgen.exceptions import DeliveryError, InputError
 from reportgen.files import sha256
 from reportgen.findings.diagnosis import Diagnosis
 from reportgen.house import check_house_style

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Meta
 from msgspec.structs import replace
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 
 FORMAT = 1
 # In place of a value: all the groups that are too small to be named.

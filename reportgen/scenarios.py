@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.predictions import Model, Predictions
 
 ASSUMPTIONS = ("prevalence", "recall", "specificity", "precision", "population", "negative")

@@ -13,7 +13,7 @@ from packaging.requirements import Requirement
 import reportgen
 from reportgen.cli.main import main
 from reportgen.document.method import command_line
-from reportgen.errors import shell_word
+from reportgen.exceptions import shell_word
 from tests.helpers import ROOT, SAMPLES, write
 
 # From googlecolab/backend-info, August 2026.

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 import click
 
-from reportgen.errors import INTERRUPTED, DeliveryError, InputError
+from reportgen.exceptions import INTERRUPTED, DeliveryError, InputError
 
 if TYPE_CHECKING:
     from reportgen.report import Report

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import click
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.options import FILE_OPTIONS, Options, flag_name
 
 Command = TypeVar("Command", bound=Callable[..., Any])

@@ -10,7 +10,7 @@ import time
 from contextlib import suppress
 from types import FrameType
 
-from reportgen.errors import INTERRUPTED
+from reportgen.exceptions import INTERRUPTED
 
 _RETRY_SECONDS = 0.02
 

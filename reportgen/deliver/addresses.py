@@ -9,7 +9,7 @@ from email.message import EmailMessage
 
 import idna
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.text import printable, shorten
 
 # A header's line must stay below 998 characters, and a quoted name is not folded.

@@ -7,7 +7,7 @@ from reportgen.deliver.front_matter import split_card, with_result
 from reportgen.deliver.hub_result import Benchmark, hub_result
 from reportgen.deliver.outputs import Files
 from reportgen.document.build import card_document
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.files import reading
 from reportgen.render.markdown import MarkdownWriter
 from reportgen.results import Results

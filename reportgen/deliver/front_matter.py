@@ -8,7 +8,7 @@ import yaml
 
 from reportgen.deliver.hub_result import DEFAULT_TASK, Entry, can_hold, own_metrics
 from reportgen.deliver.yaml_splice import Edit, Splicer
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 
 # As huggingface_hub finds it.
 _FRONT_MATTER = re.compile(r"\A(\ufeff?\s*---[ \t]*\r?\n)(.*?)^(---[ \t]*(?:\r?\n|\Z))", re.DOTALL | re.MULTILINE)

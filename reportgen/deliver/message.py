@@ -14,7 +14,7 @@ from uuid import uuid4
 from reportgen.deliver.addresses import RECIPIENTS, inert, parse_addresses, set_addresses
 from reportgen.deliver.ownership import sealed_message
 from reportgen.document.build import email_document
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.pipeline import now
 from reportgen.render.html import render_email_html
 from reportgen.render.pdf import has_typst

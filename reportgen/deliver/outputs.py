@@ -7,7 +7,7 @@ from pathlib import Path
 from reportgen.deliver.ownership import cells_digest, sealed_pdf, sealed_text
 from reportgen.document.blocks import Document
 from reportgen.document.build import full_document, paper_document
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.results import Results, to_json
 
 Files = dict[Path, bytes]

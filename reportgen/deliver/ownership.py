@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.files import reading
 from reportgen.results import Results, from_json
 

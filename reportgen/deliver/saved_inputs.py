@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from reportgen.errors import InputError, quoted
+from reportgen.exceptions import InputError, quoted
 from reportgen.files import sha256
 from reportgen.read.folders import data_files
 from reportgen.results import Input, Source

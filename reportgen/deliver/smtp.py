@@ -12,7 +12,7 @@ from email.message import EmailMessage
 from getpass import getpass
 
 from reportgen.deliver.addresses import recipients
-from reportgen.errors import DeliveryError, InputError
+from reportgen.exceptions import DeliveryError, InputError
 from reportgen.text import printable
 
 IMPLICIT_TLS_PORT, SUBMISSION_PORT = 465, 587

@@ -10,7 +10,7 @@ from msgspec.structs import asdict, replace
 from reportgen import __version__
 from reportgen.deliver.differences import FIGURES, as_data, differences, figure_differences, without_methods
 from reportgen.deliver.saved_inputs import Inputs, match_inputs
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.pipeline import run_audit, run_scenario
 from reportgen.replay import Replay
 from reportgen.results import Results

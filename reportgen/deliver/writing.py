@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from reportgen.errors import DeliveryError, InputError
+from reportgen.exceptions import DeliveryError, InputError
 
 LONGEST_WAIT = 120
 

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from reportgen.document.blocks import Block, Bullets, Code, Fold, Heading, Paragraph
-from reportgen.errors import shell_word
+from reportgen.exceptions import shell_word
 from reportgen.findings.diagnosis import Diagnosis
 from reportgen.metrics.proportions import EXACT_BELOW
 from reportgen.options import flag_name

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.labels.class_scores import classes_of_columns
 from reportgen.labels.given_scores import Bound, GivenScores, Unusable
 from reportgen.labels.leaning import Side

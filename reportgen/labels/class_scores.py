@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from reportgen.errors import quoted, shell_word
+from reportgen.exceptions import quoted, shell_word
 from reportgen.labels.classes import side_of
 from reportgen.labels.given_scores import GivenScores, Unusable
 from reportgen.labels.leaning import Side, leaning, top_columns

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from reportgen.errors import InputError, quoted, shell_word
+from reportgen.exceptions import InputError, quoted, shell_word
 from reportgen.layout.fields import Field
 from reportgen.predictions import NO_PREDICTION
 from reportgen.read.label_text import as_number, is_fractional, spelling_key

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from reportgen.errors import InputError, quoted
+from reportgen.exceptions import InputError, quoted
 from reportgen.labels.spelling import Spelling
 from reportgen.read.name_files import Names
 from reportgen.read.values import cell_text, tidy

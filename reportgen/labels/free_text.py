@@ -6,7 +6,7 @@ from collections.abc import Collection
 from statistics import median_low
 from typing import NamedTuple
 
-from reportgen.errors import InputError, quoted, shell_word
+from reportgen.exceptions import InputError, quoted, shell_word
 from reportgen.layout.fields import Field
 from reportgen.read.log import Log
 

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 
 from reportgen.arrays import Floats
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.labels.leaning import Side
 from reportgen.labels.spelling import Spelling
 from reportgen.layout.fields import ScoreField, ScoreKind

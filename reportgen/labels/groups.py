@@ -8,7 +8,7 @@ from statistics import median
 import numpy as np
 
 from reportgen.arrays import Ints, look_up
-from reportgen.errors import InputError, shell_word, written
+from reportgen.exceptions import InputError, shell_word, written
 from reportgen.labels.classes import natural_order, rows_by_class
 from reportgen.layout.fields import Field
 from reportgen.options import FEWEST_NAMED

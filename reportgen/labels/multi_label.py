@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from reportgen.arrays import Bools, Floats, Ints, expand_runs
-from reportgen.errors import InputError, quoted, written
+from reportgen.exceptions import InputError, quoted, written
 from reportgen.labels.binding import bind
 from reportgen.labels.classes import ordered_classes, places, refuse_continuous, refuse_mismatch
 from reportgen.labels.free_text import Invalid, report_invalid

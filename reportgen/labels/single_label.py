@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from reportgen.arrays import add_up
-from reportgen.errors import SET_MARK, InputError
+from reportgen.exceptions import SET_MARK, InputError
 from reportgen.labels import thresholding
 from reportgen.labels.binding import as_positive_score, bind
 from reportgen.labels.classes import (

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from reportgen.errors import quoted, shell_word
+from reportgen.exceptions import quoted, shell_word
 from reportgen.labels.classes import conventional_positive
 from reportgen.labels.given_scores import GivenScores, Unusable
 from reportgen.labels.leaning import Leaning, leaning

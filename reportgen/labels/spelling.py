@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
-from reportgen.errors import InputError, quoted, suggestion
+from reportgen.exceptions import InputError, quoted, suggestion
 from reportgen.labels.cleaning import Cleaner
 from reportgen.labels.free_text import FreeText
 from reportgen.options import FEWEST_NAMED

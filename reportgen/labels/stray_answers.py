@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from reportgen.errors import quoted, shell_word
+from reportgen.exceptions import quoted, shell_word
 from reportgen.layout.fields import Field
 from reportgen.read.label_text import as_number
 from reportgen.read.log import Log

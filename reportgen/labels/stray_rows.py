@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reportgen.errors import InputError, quoted, shell_word
+from reportgen.exceptions import InputError, quoted, shell_word
 from reportgen.layout.fields import Field
 from reportgen.read.label_text import as_number, class_key
 from reportgen.read.numbers import any_fraction

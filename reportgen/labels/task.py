@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
-from reportgen.errors import SET_MARK, InputError
+from reportgen.exceptions import SET_MARK, InputError
 from reportgen.labels.display_names import display_names, names_of
 from reportgen.labels.groups import clusters, grouping
 from reportgen.labels.multi_label import multi_label

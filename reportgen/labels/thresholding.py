@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from reportgen.arrays import Floats
-from reportgen.errors import InputError, quoted
+from reportgen.exceptions import InputError, quoted
 from reportgen.labels.binding import as_positive_score
 from reportgen.labels.classes import OPPOSITES
 from reportgen.labels.given_scores import Bound, GivenScores, in_unit_range

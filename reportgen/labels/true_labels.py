@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from reportgen.errors import InputError, quoted
+from reportgen.exceptions import InputError, quoted
 from reportgen.labels.classes import rows_by_class
 from reportgen.labels.cleaning import Cleaner
 from reportgen.labels.free_text import hashed, is_hashed

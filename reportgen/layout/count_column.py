@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import polars as pl
 
-from reportgen.errors import InputError, shell_word
+from reportgen.exceptions import InputError, shell_word
 from reportgen.layout.evidence import Evidence
 from reportgen.layout.fields import Field, Layout
 from reportgen.read.column_names import is_count, is_id, is_index, says_count

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from reportgen.arrays import Bools, Floats
-from reportgen.errors import InputError, quoted, shell_word
+from reportgen.exceptions import InputError, quoted, shell_word
 from reportgen.layout.evidence import Evidence
 from reportgen.layout.fields import Field, Layout
 from reportgen.read.column_names import is_index, numbered

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reportgen.errors import quoted, shell_word
+from reportgen.exceptions import quoted, shell_word
 from reportgen.layout.evidence import Labels
 from reportgen.layout.inquiry import LOOSELY_RELATED, RELATED, Inquiry
 from reportgen.layout.label_columns import ASKED, OPTION, Proposal, unclaimed

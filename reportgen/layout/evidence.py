@@ -9,7 +9,7 @@ import polars as pl
 from msgspec import Struct
 
 from reportgen.arrays import Floats
-from reportgen.errors import SET_MARK
+from reportgen.exceptions import SET_MARK
 from reportgen.layout.fields import Field, ScoreField
 from reportgen.read.label_text import class_key, rewrite
 from reportgen.read.numbers import OVERSHOOT, rough_numbers

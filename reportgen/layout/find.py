@@ -4,7 +4,7 @@ import math
 
 from msgspec.structs import replace
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.layout.count_column import recognised_count
 from reportgen.layout.count_totals import without_total_rows
 from reportgen.layout.fields import Field, Kind, Layout, ModelFields

@@ -5,7 +5,7 @@ from functools import cache, cached_property
 
 from msgspec import Struct
 
-from reportgen.errors import InputError, quoted
+from reportgen.exceptions import InputError, quoted
 from reportgen.layout.evidence import MOST_RIVALS, Evidence, Labels
 from reportgen.layout.fields import Field, ScoreField
 from reportgen.layout.label_columns import Proposal, unclaimed

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from reportgen.errors import InputError, shell_word
+from reportgen.exceptions import InputError, shell_word
 from reportgen.layout.evidence import MOST_RIVALS, Evidence
 from reportgen.layout.fields import Field, per_class, select
 from reportgen.read.column_names import (

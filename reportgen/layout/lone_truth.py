@@ -1,6 +1,6 @@
 """Checking the truth of a table that does not name its predictions."""
 
-from reportgen.errors import InputError, quoted, shell_word
+from reportgen.exceptions import InputError, quoted, shell_word
 from reportgen.layout.evidence import Labels
 from reportgen.layout.inquiry import LOOSELY_RELATED, RELATED, Inquiry
 from reportgen.layout.label_columns import ASKED, Proposal

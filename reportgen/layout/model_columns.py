@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.files import is_file, plain_name
 from reportgen.layout.evidence import Evidence
 from reportgen.layout.fields import Field, Layout, ModelFields, select

@@ -3,7 +3,7 @@
 from itertools import product
 from typing import NamedTuple
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.layout.doubts import doubt_in_own_file, doubt_of_predictions, doubt_of_truth, rivalry
 from reportgen.layout.evidence import Labels
 from reportgen.layout.inquiry import ENOUGH_ROWS, LOOSELY_RELATED, RELATED, Inquiry

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from reportgen.arrays import Floats, add_up
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.layout.fields import Field
 from reportgen.read.numbers import any_fraction, as_numbers, decimal_marks, rough_numbers
 from reportgen.read.table import ROWS

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.errors import InputError, quoted, shell_word
+from reportgen.exceptions import InputError, quoted, shell_word
 from reportgen.layout.evidence import Labels
 from reportgen.layout.fields import Field, ScoreField
 from reportgen.layout.inquiry import RELATED, Inquiry

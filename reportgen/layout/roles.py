@@ -7,7 +7,7 @@ column could give other figures. Otherwise the audit stops, and names the option
 from contextlib import nullcontext, suppress
 from typing import NamedTuple
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.layout.fields import Field, ScoreField, spec_for
 from reportgen.layout.inquiry import Inquiry
 from reportgen.layout.label_columns import ASKED, Proposal, named_labels, no_column, own_file_labels

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from reportgen.errors import InputError, quoted
+from reportgen.exceptions import InputError, quoted
 from reportgen.layout.evidence import MOST_RIVALS, Evidence
 from reportgen.layout.fields import Field, ScoreField, ScoreKind, per_class, select
 from reportgen.layout.score_families import Family, alike_names, score_families

@@ -1,6 +1,6 @@
 """Several columns that survive the checks for one role."""
 
-from reportgen.errors import InputError, quoted
+from reportgen.exceptions import InputError, quoted
 from reportgen.layout.evidence import Evidence
 from reportgen.layout.inquiry import Inquiry
 from reportgen.layout.label_columns import OPTION, Proposal

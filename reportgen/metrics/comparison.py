@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import scipy
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.metrics import catalog
 from reportgen.metrics.catalog import COST, F1, Metric
 from reportgen.metrics.decision import Decision, Evidence, Gain, decide

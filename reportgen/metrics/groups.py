@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from reportgen.arrays import Ints, add_up, distinct, positions
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.metrics import catalog
 from reportgen.metrics.catalog import Metric
 from reportgen.metrics.gaps import find_gaps, is_enough

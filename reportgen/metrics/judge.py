@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from reportgen.errors import InputError, quoted, suggestion
+from reportgen.exceptions import InputError, quoted, suggestion
 from reportgen.metrics import catalog
 from reportgen.metrics.catalog import Metric
 from reportgen.metrics.task import Task

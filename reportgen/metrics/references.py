@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
-from reportgen.errors import InputError, quoted, suggestion
+from reportgen.exceptions import InputError, quoted, suggestion
 from reportgen.results import MISSING_GROUP, POOLED
 
 

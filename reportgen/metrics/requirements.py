@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
-from reportgen.errors import InputError, quoted, suggestion
+from reportgen.exceptions import InputError, quoted, suggestion
 from reportgen.metrics import catalog
 from reportgen.metrics.catalog import Metric
 from reportgen.metrics.groups import is_large_enough

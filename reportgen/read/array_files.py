@@ -6,7 +6,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.files import open_bytes, reading
 from reportgen.read.column_names import meaning
 from reportgen.read.columns import array_table, frame_of, named_by_class, to_columns

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.read.column_names import is_item, item_name, meaning
 from reportgen.read.nested import field_paths, field_values
 from reportgen.read.table import FrameTable, Table, unique_names

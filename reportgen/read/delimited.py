@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.files import reading
 from reportgen.read.dialect import ONE_COLUMN, SNIFFED_ROWS, find_separator, first_rows, is_drawn
 from reportgen.read.header import SEARCHED_ROWS, find_header, is_blank, keeps_empty_rows, note_header

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from itertools import pairwise
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.read.header import SEARCHED_ROWS, find_header, is_blank, is_rule, usual_width
 from reportgen.read.quoting import QuoteError, records
 from reportgen.read.table import Grid

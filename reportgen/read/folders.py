@@ -6,7 +6,7 @@ from itertools import takewhile
 from pathlib import Path
 from urllib.parse import unquote
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.files import plain_name
 
 FORMATS = {

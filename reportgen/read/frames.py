@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.read.columns import array_table, flatten, frame_of, library, to_columns
 from reportgen.read.table import HEAD_ROWS, Batches, FrameTable, Grid, Table, table_grid
 from reportgen.read.values import cell_text

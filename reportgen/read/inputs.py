@@ -6,7 +6,7 @@ from itertools import cycle
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.files import is_file
 from reportgen.options import NO_COLUMN
 from reportgen.read.frames import NAME, frame_grid

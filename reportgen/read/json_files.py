@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from reportgen.errors import InputError, quoted
+from reportgen.exceptions import InputError, quoted
 from reportgen.files import reading
 from reportgen.read.column_names import proposes
 from reportgen.read.columns import array_table, frame_of, list_column, named_by_class, to_columns

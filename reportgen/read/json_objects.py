@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import islice
 from typing import Any
 
-from reportgen.errors import InputError, quoted
+from reportgen.exceptions import InputError, quoted
 from reportgen.read.column_names import roles_named
 from reportgen.read.log import Log
 from reportgen.settings import ReadSettings

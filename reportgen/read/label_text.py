@@ -4,7 +4,7 @@ import re
 import unicodedata
 from decimal import Decimal
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.read.values import YES_OR_NO, tidy
 
 # Codes with leading zeros are not numbers: they stay as written.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from reportgen.errors import SET_MARK
+from reportgen.exceptions import SET_MARK
 from reportgen.read.set_text import printed_members
 from reportgen.read.values import as_text
 

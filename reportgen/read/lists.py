@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from reportgen.errors import InputError, quoted
+from reportgen.exceptions import InputError, quoted
 from reportgen.read.column_names import item_name
 from reportgen.read.columns import transposed
 from reportgen.read.list_cells import Lists, Spread, lists_in, numbers_in

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from reportgen.errors import InputError, quoted
+from reportgen.exceptions import InputError, quoted
 from reportgen.read.column_names import numbered
 from reportgen.read.log import Log
 from reportgen.read.matrix_layout import axis_classes, find_matrix

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from reportgen.errors import InputError, quoted
+from reportgen.exceptions import InputError, quoted
 from reportgen.read.column_names import meaning, numbered, without_role
 from reportgen.read.header import is_blank
 from reportgen.read.label_text import spelling_key

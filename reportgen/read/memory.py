@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.read.column_names import is_plain
 from reportgen.read.columns import frame_of, library, to_columns
 from reportgen.read.frames import NAME, frame_columns, frame_table, is_frame, is_records

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.files import read_text
 from reportgen.read.dialect import first_rows
 from reportgen.read.header import is_blank

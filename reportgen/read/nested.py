@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import Any
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 
 FieldPath = tuple[Any, ...]
 MOST_LEVELS, MOST_RARE_FIELDS, MOST_FIELDS = 100, 1_000, 50_000

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 import polars as pl
 
-from reportgen.errors import InputError, quoted
+from reportgen.exceptions import InputError, quoted
 from reportgen.read.values import NOT_AVAILABLE, YES_OR_NO, as_text
 
 _GROUPED = r"^-?[1-9]\d{0,2}(?:%s\d{3})+$"

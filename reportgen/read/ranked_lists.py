@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from reportgen.errors import InputError, quoted
+from reportgen.exceptions import InputError, quoted
 from reportgen.read.column_names import is_label, is_plain, proposes, says_score
 from reportgen.read.list_cells import Lists, Spread, members_of, numbers_in
 from reportgen.read.numbers import any_fraction

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from reportgen.errors import SET_MARK, InputError, quoted
+from reportgen.exceptions import SET_MARK, InputError, quoted
 
 DELIMITERS = "|;,"
 _BRACKETED = r"(?s)^(?:\[.*\]|\{.*\}|\(.*\)|set\(\))$"

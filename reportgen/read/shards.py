@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import polars as pl
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.read.column_names import best_named, is_id, is_index, name_key
 from reportgen.read.table import HEAD_ROWS, Batches, Table, rows_in, with_counts
 from reportgen.read.values import as_text

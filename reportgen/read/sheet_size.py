@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 from zipfile import BadZipFile, ZipFile
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 
 MOST_EMPTY_CELLS = 5_000_000
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s(?:[^>]*\s)?r=["']([A-Z]{1,3})(\d{1,9})["'][^>]*(?<!/)>(?!</)""")

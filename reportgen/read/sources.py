@@ -11,7 +11,7 @@ from typing import Any
 
 import polars as pl
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.files import open_bytes, reading, sha256
 from reportgen.options import NO_COLUMN
 from reportgen.read.array_files import array_file_table

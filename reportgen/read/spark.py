@@ -11,7 +11,7 @@ from pyspark.errors import PySparkException
 from pyspark.sql import functions as sql
 from pyspark.sql import types
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.read.numbers import OVERSHOOT
 from reportgen.read.table import HEAD_ROWS, MEAN_SQUARE, ROWS, SAMPLE_ROWS, Batches, Summary, Table, unique_names
 

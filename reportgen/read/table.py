@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from reportgen.errors import InputError, quoted, suggestion
+from reportgen.exceptions import InputError, quoted, suggestion
 from reportgen.read.column_names import name_key
 from reportgen.read.values import as_text
 

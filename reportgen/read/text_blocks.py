@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.files import utf8_blocks
 from reportgen.read.log import Log
 from reportgen.read.values import LONGEST_CELL

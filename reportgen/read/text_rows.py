@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.read.header import is_blank, is_rule
 from reportgen.read.quoting import SELDOM_QUOTED, QuoteError, records
 from reportgen.read.table import ROWS

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.read.column_names import best_named
 from reportgen.read.log import Log
 from reportgen.read.values import looks_numeric

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from reportgen.errors import SET_MARK
+from reportgen.exceptions import SET_MARK
 
 LONGEST_CELL = 1_000_000
 NOT_AVAILABLE = frozenset({"na", "n/a", "null", "nan", "none", "<na>", "#n/a", "#div/0!", "#value!", "#ref!", "#num!"})

@@ -6,7 +6,7 @@ from typing import Any
 
 import jinja2
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.house import BUILT_IN
 from reportgen.wording.sentences import TEMPLATE_FAULTS
 

@@ -11,7 +11,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from reportgen.document import blocks
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.house import BUILT_IN
 from reportgen.render.glyphs import is_common, reads_right_to_left, with_key
 from reportgen.render.notation import PLAIN, TYPST

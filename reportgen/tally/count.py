@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from reportgen.arrays import Ints, look_up
-from reportgen.errors import SET_MARK, InputError
+from reportgen.exceptions import SET_MARK, InputError
 from reportgen.layout.fields import Field, Layout
 from reportgen.options import NO_COLUMN
 from reportgen.read.label_text import spelling_key

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from reportgen.errors import SET_MARK, InputError
+from reportgen.exceptions import SET_MARK, InputError
 from reportgen.layout.fields import Field
 from reportgen.read.numbers import as_numbers
 from reportgen.read.values import cell_text

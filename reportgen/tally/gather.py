@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from reportgen.errors import SET_MARK
+from reportgen.exceptions import SET_MARK
 from reportgen.layout.fields import Field, Layout
 from reportgen.read.header import repeats_header
 from reportgen.read.log import Log

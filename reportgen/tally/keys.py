@@ -5,7 +5,7 @@ from itertools import product
 
 import polars as pl
 
-from reportgen.errors import InputError, quoted, shell_word
+from reportgen.exceptions import InputError, quoted, shell_word
 from reportgen.read.column_names import is_id, is_index, meaning
 from reportgen.read.numbers import any_fraction, rough_numbers
 from reportgen.read.table import Table

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from reportgen.errors import InputError, quoted, shell_word
+from reportgen.exceptions import InputError, quoted, shell_word
 from reportgen.layout.fields import Field
 from reportgen.read.numbers import any_fraction, rough_numbers
 

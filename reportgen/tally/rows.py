@@ -7,7 +7,7 @@ import polars as pl
 from msgspec import Struct
 
 from reportgen.arrays import Bools, Floats, Ints, add_up
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.layout.fields import Field, Layout
 from reportgen.read.log import Log
 from reportgen.read.values import tidy

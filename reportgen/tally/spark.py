@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.layout.fields import Layout
 from reportgen.read.label_text import as_number
 from reportgen.read.log import Log

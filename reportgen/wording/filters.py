@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import Undefined
 
 from reportgen import rounding, text
-from reportgen.errors import quoted
+from reportgen.exceptions import quoted
 from reportgen.wording import numbers
 
 

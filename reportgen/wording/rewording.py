@@ -7,7 +7,7 @@ import jinja2
 from jinja2 import nodes
 from jinja2.meta import find_undeclared_variables
 
-from reportgen.errors import InputError, quoted, suggestion
+from reportgen.exceptions import InputError, quoted, suggestion
 from reportgen.files import read_text
 from reportgen.house import BUILT_IN, WORDING
 from reportgen.wording.findings import COMMON_FACTS

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import jinja2
 
-from reportgen.errors import InputError
+from reportgen.exceptions import InputError
 from reportgen.files import read_text
 from reportgen.house import BUILT_IN, WORDING
 from reportgen.said import Said
