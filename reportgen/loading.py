@@ -1,7 +1,7 @@
 """Read, layout, tally and labels in turn: from whatever the user has to Predictions and an account of the reading."""
 
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,11 +11,11 @@ from reportgen.layout.find import find_layout
 from reportgen.options import Options, parse_options
 from reportgen.predictions import Predictions
 from reportgen.provenance import fingerprint, saved_options
-from reportgen.read.inputs import open_inputs, paths_in
+from reportgen.read.inputs import Inputs, open_inputs, paths_in
 from reportgen.read.log import Log, Progress
 from reportgen.read.memory import memory_table
 from reportgen.read.sources import Sources
-from reportgen.replay import Replay
+from reportgen.replay import FIRST_RUN, Replay
 from reportgen.results import Input, Source
 from reportgen.said import Said
 from reportgen.settings import LabelSettings, LayoutSettings, ReadSettings, TallySettings, settings_for
@@ -33,20 +33,33 @@ class Loaded(NamedTuple):
     hints: list[str]
 
 
-def load_predictions(
-    data: Any, predicted: Any, given: Mapping[str, Any], compare: bool, progress: Progress, replay: Replay
-) -> Loaded:
-    """`data` is a path, several paths, a frame or the true labels. With `compare`, each path is one model."""
+def as_input(data: Any, predicted: Any, given: Mapping[str, Any]) -> tuple[Any, list[Path], Mapping[str, Any]]:
+    """The paths or else the data as a table, and the options with any values in them made columns of it."""
     given = {name: value for name, value in given.items() if value is not None}
     paths = paths_in(data, predicted, given)
     if not paths and not given.get("matrix"):
         data, given = memory_table(data, predicted, given)
+    return data, paths, given
+
+
+@contextmanager
+def opened_inputs(
+    data: Any, paths: list[Path], options: Options, log: Log, compare: bool = False, replay: Replay = FIRST_RUN
+) -> Iterator[tuple[Sources, Inputs]]:
+    with ExitStack() as cleanup:
+        sources = Sources(settings_for(ReadSettings, options, replay), log, cleanup, replay.names)
+        yield sources, open_inputs(sources, data, paths, compare, replay.truth_files)
+
+
+def load_predictions(
+    data: Any, predicted: Any, given: Mapping[str, Any], compare: bool, progress: Progress, replay: Replay
+) -> Loaded:
+    """`data` is a path, several paths, a frame or the true labels. With `compare`, each path is one model."""
+    data, paths, given = as_input(data, predicted, given)
     options, log = parse_options(given), Log(progress)
     if replay.checks_options:
         check_options(options)
-    with ExitStack() as cleanup:
-        sources = Sources(settings_for(ReadSettings, options, replay), log, cleanup, replay.names)
-        opened = open_inputs(sources, data, paths, compare, replay.truth_files)
+    with opened_inputs(data, paths, options, log, compare, replay) as (sources, opened):
         layout = find_layout(opened, settings_for(LayoutSettings, options, replay), log)
         if replay.checks_options:
             check_layout(options, layout, log.applied)

@@ -13,6 +13,12 @@ FILE_OPTIONS = ("truth_file", "names", "notes", "templates")
 # As the value of --pred, --id or --count: no column plays that part.
 NO_COLUMN = "none"
 FEWEST_NAMED = 5
+# Those that decide which rows are wrong, and what the scores mean.
+READING_OPTIONS = (
+    *("true", "pred", "truth_file", "id", "count", "matrix", "multilabel", "delimiter", "sheet", "separator"),
+    *("encoding", "score", "proba", "confidence", "score_for", "logits", "threshold", "positive", "labels", "ordinal"),
+    *("names", "map", "ignore", "missing", "spelling", "weight"),
+)
 SCENARIO_OPTIONS = ("positive", "beta", "require", "title", "model", "author", "notes", "templates")
 
 
@@ -190,12 +196,26 @@ class Options:
         }
 
 
-def parse_options(given: Mapping[str, Any]) -> Options:
-    """Check and convert options. Those given directly win over those in the `config` file."""
+@dataclass(frozen=True)
+class ListOptions:
+    """What `reportgen errors` takes beside `READING_OPTIONS`."""
+
+    show: tuple[str, ...] = _repeated("COL", "A column to show, such as a text or an image's path. Repeat for several.")
+    top: int = _option("N", "How many wrong rows to list.", _number(1, 1e12, whole=True), 1000)
+
+
+def with_config(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Options given directly win over those in the `config` file."""
     values = {name: value for name, value in given.items() if value is not None}
-    if "config" in values:
-        values = _read_config(Path(values.pop("config"))) | values
-    converters = {spec.name: spec.metadata["convert"] for spec in fields(Options)}
+    return _read_config(Path(values.pop("config"))) | values if "config" in values else values
+
+
+def parse_options(given: Mapping[str, Any]) -> Options:
+    return Options(**converted(with_config(given), Options))
+
+
+def converted(given: Mapping[str, Any], declared: type[Options | ListOptions]) -> dict[str, Any]:
+    values, converters = dict(given), {spec.name: spec.metadata["convert"] for spec in fields(declared)}
     for name, value in values.items():
         if name not in converters:
             raise InputError(
@@ -205,7 +225,7 @@ def parse_options(given: Mapping[str, Any]) -> Options:
             values[name] = converters[name](value)
         except ValueError as expected:
             raise InputError(f"{flag_name(name)} takes {expected}, not {value!r}.") from None
-    return Options(**values)
+    return values
 
 
 def _read_config(path: Path) -> dict[str, Any]:

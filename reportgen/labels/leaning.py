@@ -14,7 +14,10 @@ _ENOUGH_ROWS, _ENOUGH_CELLS = 20_000, 2_000_000
 
 
 class Side(Struct, frozen=True):
-    """Each row's class, as an index into `labels`. None is no prediction. A row may stand for `count` cases."""
+    """Each row's class, as an index into `labels`. None is no prediction. A row may stand for `count` cases.
+
+    A row of no cases has no say in what the scores mean.
+    """
 
     labels: list[str | None]
     codes: Ints
@@ -25,6 +28,9 @@ class Side(Struct, frozen=True):
         for code in (code for code, own in enumerate(self.labels) if own == label):
             found |= self.codes == code
         return found
+
+    def counted(self, rows: Ints) -> Ints:
+        return rows if self.count is None else rows[self.count[rows] > 0]
 
     def is_mostly(self, label: str) -> bool:
         return bool(np.average(self.rows_of(label), weights=self.count) > 0.5)
@@ -38,7 +44,7 @@ class Side(Struct, frozen=True):
 
     def some_rows(self, values: Floats) -> Ints:
         """Rows from all over the data that have a class and all their scores."""
-        rows = _thinned(np.arange(len(self.codes)), max(_ENOUGH_CELLS // len(values), 5 * len(values)))
+        rows = _thinned(self.counted(np.arange(len(self.codes))), max(_ENOUGH_CELLS // len(values), 5 * len(values)))
         answered = np.array([label is not None for label in self.labels])[self.codes[rows]]
         return rows[answered & ~np.isnan(values[:, rows]).any(axis=0)]
 
@@ -73,7 +79,7 @@ def leaning(values: Floats, side: Side, classes: list[str]) -> Leaning | None:
         return None
     scores, weights = [], []
     for label in classes:
-        rows = _thinned(np.flatnonzero(side.rows_of(label)), _ENOUGH_ROWS)
+        rows = _thinned(side.counted(np.flatnonzero(side.rows_of(label))), _ENOUGH_ROWS)
         rows = rows[np.argsort(values[rows])][: np.count_nonzero(~np.isnan(values[rows]))]
         if not len(rows):
             return None

@@ -36,7 +36,8 @@ def without_total_rows(layout: Layout, settings: LayoutSettings, log: Log) -> Ta
     if frame is None:
         log.note("totals_unsearched", file=table.name)
         return None
-    frame = frame.filter(~repeats_header(frame, table.named))
+    is_data = ~repeats_header(frame, table.named)
+    frame = frame.filter(is_data)
     measures = {count, ROWS, *(layout.weight.columns if layout.weight else ())}
     keys = pl.DataFrame([as_text(part).str.strip_chars().fill_null("") for part in frame if part.name not in measures])
     counts = as_numbers(frame[count], whole=amount is layout.count)
@@ -51,7 +52,9 @@ def without_total_rows(layout: Layout, settings: LayoutSettings, log: Log) -> Ta
         return None
     log.show("totals left out", f"{found:,}")
     log.note("total_rows", file=table.name, rows=found)
-    return FrameTable(table.name, frame.with_columns(counts).filter(~totals), table.named)
+    rest = FrameTable(table.name, frame.with_columns(counts).filter(~totals), table.named)
+    rest.taken_from = table, is_data.arg_true().filter(~totals).cast(pl.Int64)
+    return rest
 
 
 def _weight_of_pairs(layout: Layout, sides: list[Field]) -> Field | None:

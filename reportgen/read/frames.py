@@ -48,15 +48,25 @@ class PandasTable(Table):
         self.owner = dict(zip(self.columns, owners, strict=True))
 
     def batches(self, columns: Sequence[str], numeric: Collection[str] = (), merge: bool = False) -> Batches:
+        return FrameTable(self.name, self._converted(columns, slice(None))).batches(columns)
+
+    def rows_at(self, places: pl.Series, columns: Sequence[str]) -> pl.DataFrame:
+        try:
+            return self._converted(columns, places.to_numpy())[list(columns)]
+        except InputError:
+            # A few records may lack a field that others have.
+            return super().rows_at(places, columns)
+
+    def _converted(self, columns: Sequence[str], rows: Any) -> pl.DataFrame:
         converted = []
         for position in sorted({self.owner[column][0] for column in columns}):
-            parts = to_columns(str(self.frame.columns[position]), self.frame.iloc[:, position])
+            parts = to_columns(str(self.frame.columns[position]), self.frame.iloc[:, position].iloc[rows])
             by_name = {part.name: part for part in parts}
             for column in (column for column in columns if self.owner[column][0] == position):
                 if self.owner[column][1] not in by_name:
                     raise InputError(f"Column {column!r} holds values of different kinds. Give it one kind.")
                 converted.append(by_name[self.owner[column][1]].alias(column))
-        return FrameTable(self.name, pl.DataFrame(converted)).batches(columns)
+        return pl.DataFrame(converted)
 
 
 def frame_columns(data: Any, prefix: str = "") -> list[pl.Series]:

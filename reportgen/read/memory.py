@@ -10,7 +10,7 @@ from reportgen.read.frames import NAME, frame_columns, frame_table, is_frame, is
 from reportgen.read.table import FrameTable, Table
 
 # Options that may hold a column's values in place of its name.
-VALUE_OPTIONS = ("true", "pred", "score", "proba", "confidence", "weight", "count", "cluster", "by")
+VALUE_OPTIONS = ("true", "pred", "score", "proba", "confidence", "weight", "count", "cluster", "by", "show")
 
 
 def memory_table(data: Any, predicted: Any, given: Mapping[str, Any]) -> tuple[Table, dict[str, Any]]:
@@ -34,7 +34,7 @@ def memory_table(data: Any, predicted: Any, given: Mapping[str, Any]) -> tuple[T
     _refuse_misaligned([data, *(part for values in arrays.values() for part in _named_parts("", values).values())])
     columns = frame_columns(data) if is_table and not _is_structured(data) else to_columns("", data) if is_table else []
     for option, values in arrays.items():
-        if option == "by" and is_frame(values):
+        if option in ("by", "show") and is_frame(values):
             values = {column.name: column for column in frame_columns(values)}
         specs = []
         for name, part in _named_parts(option, values).items():
@@ -43,7 +43,7 @@ def memory_table(data: Any, predicted: Any, given: Mapping[str, Any]) -> tuple[T
             added = frame_columns(part, f"{name}.") if is_frame(part) else to_columns(name, part)
             specs.append(added[0].name if len(added) == 1 else name)
             columns += added
-        options[option] = specs if option in ("pred", "score", "proba", "confidence", "by") else specs[0]
+        options[option] = specs if option in ("pred", "score", "proba", "confidence", "by", "show") else specs[0]
     return FrameTable(NAME, frame_of(columns)), options
 
 
@@ -61,7 +61,7 @@ def _named_parts(option: str, values: Any) -> dict[str, Any]:
     """A mapping holds several models or several group columns."""
     if isinstance(values, Mapping):
         return {str(name): part for name, part in values.items()}
-    own = getattr(values, "name", None) if option == "by" else None
+    own = getattr(values, "name", None) if option in ("by", "show") else None
     return {own or {"true": "y_true", "pred": "y_pred", "by": "group"}.get(option, option): values}
 
 

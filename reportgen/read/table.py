@@ -37,6 +37,8 @@ class Table:
     """`head` holds the first rows, which are all of them if `is_whole`."""
 
     on_cluster = False
+    # If these are some rows of another table: that table, and their positions in it.
+    taken_from: "tuple[Table, pl.Series] | None" = None
 
     def __init__(self, name: str, head: pl.DataFrame, named: bool = True) -> None:
         self.name, self.head, self.named = name, head, named
@@ -67,6 +69,18 @@ class Table:
         return pl.concat(
             pl.DataFrame([as_text(batch[name]) for name in columns]).unique() for batch in batches
         ).unique()
+
+    def rows_at(self, places: pl.Series, columns: Sequence[str]) -> pl.DataFrame:
+        """The rows at these rising positions. No others are held."""
+        parts, start = [], 0
+        for batch in self.batches(columns):
+            own = places.filter(places.is_between(start, start + batch.height, closed="left")) - start
+            parts.append(_copied(batch[list(columns)][own]))
+            if (start := start + batch.height) > places[-1]:
+                break
+        if any(part.schema != parts[0].schema for part in parts):
+            parts = [pl.DataFrame(list(map(as_text, part))) for part in parts]
+        return pl.concat(parts)
 
     def plan(self, summary: "Summary") -> None:
         """Say what the audit needs of the rows, to a table that can leave the rest where it is."""
@@ -109,6 +123,11 @@ class FrameTable(Table):
             else:
                 chosen = self.frame.select(pl.nth([self.columns.index(column) for column in columns]))
                 yield from chosen.collect_batches(chunk_size=rows)
+
+
+def _copied(rows: pl.DataFrame) -> pl.DataFrame:
+    """Chosen texts point into the memory of their whole batch, and would keep it alive."""
+    return rows.with_columns(pl.Series(part.name, part.to_list(), pl.String) for part in rows.select(pl.col(pl.String)))
 
 
 def with_counts(batch: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:

@@ -22,8 +22,16 @@ from reportgen.tally.spark import plan_summary
 def count_rows(layout: Layout, settings: TallySettings, log: Log) -> Rows:
     is_binned = any(field.table.on_cluster for field in layout.fields) and plan_summary(layout, settings, log)
     gatherer = Gatherer(layout, log, settings.has_sets)
-    frame = gatherer.read(paired_batches(gatherer, settings))
+    rows = as_rows(gatherer.read(paired_batches(gatherer, settings)), gatherer, settings, is_binned)
+    if settings.id != NO_COLUMN:
+        log.repeated_ids = repeated_ids(layout, settings.join_on)
+    return rows
+
+
+def as_rows(frame: pl.DataFrame, gatherer: Gatherer, settings: TallySettings, is_binned: bool = False) -> Rows:
+    layout, log = gatherer.layout, gatherer.log
     log.progress("Checking the labels")
+    entries = np.arange(frame.height) if gatherer.places else None
     scores, values, codes = {}, {}, {}
     for field in layout.score_fields:
         keys = gatherer.score_keys(field)
@@ -33,15 +41,13 @@ def count_rows(layout: Layout, settings: TallySettings, log: Log) -> Rows:
         values[field], codes[field] = _coded(frame[key], field)
     count, weight, squares = (frame[key].to_numpy() if key in frame else None for key in (ROWS, WEIGHT, SQUARES))
     del frame
-    rows = Rows(layout, log, values, codes, scores, count, weight, squares, is_binned)
+    rows = Rows(layout, log, values, codes, scores, count, weight, squares, is_binned, entries)
     if rows.count is not None:
         rows.drop(rows.count == 0, "its count is 0")
     if rows.weight is not None:
         rows.drop(rows.weight == 0, "its weight is 0")
     for other in layout.other_truths:
         _refuse_other_truth(rows, other, is_joined=settings.join_on is not None)
-    if settings.id != NO_COLUMN:
-        log.repeated_ids = repeated_ids(layout, settings.join_on)
     return rows
 
 

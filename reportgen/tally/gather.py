@@ -32,12 +32,17 @@ def kept_key(position: int) -> str:
 
 
 class Gatherer:
-    """Brings the audit's columns into one frame. Each field has a key of its own, so users' names cannot clash."""
+    """Brings the audit's columns into one frame. Each field has a key of its own, so users' names cannot clash.
 
-    def __init__(self, layout: Layout, log: Log, set_delimiters: bool) -> None:
+    If `numbered`, no rows are merged as they are read, and each has its position in each table under a key of `places`.
+    """
+
+    def __init__(self, layout: Layout, log: Log, set_delimiters: bool, numbered: bool = False) -> None:
         self.layout, self.log, self.set_delimiters = layout, log, set_delimiters
         self.keys = {field: f"f{position}" for position, field in enumerate(layout.fields)}
         self.texts = {field: key for field, key in self.keys.items() if field.kind not in ("numbers", "counts")}
+        tables = dict.fromkeys(field.table for field in layout.fields if numbered)
+        self.places = {table: f"place_{position}" for position, table in enumerate(tables)}
         # A mapping of our own leaves the caller's global categories alone.
         self._types = {key: pl.Categorical(pl.Categories.random()) for key in self.texts.values()}
         self._marks: dict[Table, dict[str, Marks]] = {}
@@ -50,14 +55,17 @@ class Gatherer:
         fields = [field for field in self.keys if field.table is table]
         columns = list(dict.fromkeys([*(column for field in fields for column in field.columns), *keep]))
         texts = {column for field in fields if field.kind != "numbers" for column in field.columns}
-        rows = 0
-        for batch in one_ahead(table.batches(columns, set(columns) - texts - set(keep), merge)):
+        rows, start = 0, 0
+        for batch in one_ahead(table.batches(columns, set(columns) - texts - set(keep), merge and not self.places)):
+            first, start = start, start + batch.height
             if (headers := repeats_header(batch, table.named)).any():
                 self.log.leave_out("it repeats the header", rows_in(batch.filter(headers)))
                 batch = batch.filter(~headers)
             parts = [part for field in fields for part in self._convert(field, batch)]
             parts += [batch[name].cast(pl.Float64) for name in (ROWS, MEAN_SQUARE) if name in batch.columns]
             parts += [as_text(batch[column]).alias(kept_key(position)) for position, column in enumerate(keep)]
+            if self.places:
+                parts.append(pl.int_range(first, start, eager=True).filter(~headers).alias(self.places[table]))
             rows += rows_in(batch)
             self.log.progress(f"Reading {table.name}: {rows:,} rows")
             yield pl.DataFrame(parts)

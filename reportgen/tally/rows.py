@@ -17,6 +17,7 @@ class Rows(Struct, dict=True):
     """A text field is held as its distinct `values`, the last of which is None, and each row's index among `codes`.
 
     A score field has one row of `scores` for each column. Rows are dropped in place, so that they are held once.
+    `entries`, if someone sets it, follows which rows are left.
     """
 
     layout: Layout
@@ -28,6 +29,7 @@ class Rows(Struct, dict=True):
     weight: Floats | None
     squares: Floats | None
     has_binned_scores: bool
+    entries: Ints | None = None
 
     def __post_init__(self) -> None:
         self._per_value: dict[Field, Floats] = {}
@@ -62,6 +64,7 @@ class Rows(Struct, dict=True):
         self._per_value.clear()
         self.codes = {field: codes[~rows] for field, codes in self.codes.items()}
         self.scores = {field: values[:, ~rows] for field, values in self.scores.items()}
+        self.entries = None if self.entries is None else self.entries[~rows]
         self.count, self.weight, self.squares = (
             None if sums is None else sums[~rows] for sums in (self.count, self.weight, self.squares)
         )
