@@ -10,7 +10,7 @@ from reportgen.layout.fields import Layout
 from reportgen.options import NO_COLUMN, Options, flag_name
 from reportgen.predictions import Predictions
 
-_OF_ROWS = "true pred truth_file id count multilabel delimiter score proba confidence weight cluster by cut"
+_OF_ROWS = "true pred truth_file id count multilabel delimiter score proba confidence weight cluster by cut scan"
 _OF_READERS = {
     "sheet": "a workbook, or a JSON object with lists of records",
     "separator": "a text table",
@@ -34,8 +34,10 @@ def check_options(options: Options) -> None:
     if not options.by:
         _refuse(options, "reference_group", "groups", "add --by")
     # A least size of 1 asks for nothing.
-    if not options.by and options.min_group > 1:
-        _refuse(options, "min_group", "groups", "add --by")
+    if not options.by and not options.scan and options.min_group > 1:
+        _refuse(options, "min_group", "groups and slices", "add --by or --scan")
+    if not options.scan:
+        _refuse(options, "skip", "a scan", "add --scan")
     for name in ("map", "cut", "threshold"):
         subjects = Counter(rule.rpartition("=")[0] for rule in set(getattr(options, name)) if "=" in rule)
         for subject in (subject for subject, uses in subjects.items() if uses > 1):

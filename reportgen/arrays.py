@@ -15,7 +15,7 @@ BLOCK = 1 << 16
 _DENSE_KEYS = 1 << 16
 
 
-def distinct(columns: Sequence[Ints]) -> tuple[Ints, Ints]:
+def distinct(columns: Sequence[Ints | Bools]) -> tuple[Ints, Ints]:
     """Number the distinct rows of code columns in sorted order: one example of each, and each row's number."""
     rows = len(columns[0])
     key: Ints = np.zeros(rows, np.intp)
@@ -64,3 +64,17 @@ def expand_runs(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
     """Every position in the given runs, with the index of the run it belongs to."""
     run = np.repeat(np.arange(len(lengths)), lengths)
     return run, np.arange(len(run)) + (starts - (np.cumsum(lengths) - lengths))[run]
+
+
+def association(bins: Ints, labels: Ints, count: Floats | None) -> float:
+    """How much less often two rows differ in their label if they share a bin: 0 for no less, and 1 for never.
+
+    This is Goodman and Kruskal's tau over distinct pairs, so bins that are too small to test it show nothing.
+    """
+    example, cell = distinct([bins, labels])
+    rows = add_up(cell, count)
+    of_bin, of_label = add_up(bins[example], rows), add_up(labels[example], rows)
+    differing = np.sum(rows * (of_bin[bins[example]] - rows) / np.maximum(of_bin[bins[example]] - 1, 1))
+    paired, total = of_bin[of_bin > 1].sum(), rows.sum()
+    overall = np.sum(of_label * (total - of_label)) / max(total * (total - 1), 1)
+    return 1 - differing / paired / overall if paired and overall else 0.0

@@ -5,8 +5,11 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from reportgen.applicable import check_ids, check_layout, check_options, check_scores_used
 from reportgen.labels.task import label_rows
+from reportgen.layout.fields import Layout
 from reportgen.layout.find import find_layout
 from reportgen.options import Options, parse_options
 from reportgen.predictions import Predictions
@@ -20,10 +23,14 @@ from reportgen.results import Input, Source
 from reportgen.said import Said
 from reportgen.settings import LabelSettings, LayoutSettings, ReadSettings, TallySettings, settings_for
 from reportgen.tally.count import count_rows
+from reportgen.tally.spark import sampled
 
 
 class Loaded(NamedTuple):
-    """`source` still lacks its interpretations, which are the `notes` put into words."""
+    """`source` still lacks its interpretations, which are the `notes` put into words.
+
+    `scanned` are the rows in which slices are sought: the same ones or, from a cluster, a sample.
+    """
 
     predictions: Predictions
     options: Options
@@ -31,6 +38,7 @@ class Loaded(NamedTuple):
     notes: list[Said]
     paths: list[Path]
     hints: list[str]
+    scanned: Predictions | None
 
 
 def as_input(data: Any, predicted: Any, given: Mapping[str, Any]) -> tuple[Any, list[Path], Mapping[str, Any]]:
@@ -63,8 +71,14 @@ def load_predictions(
         layout = find_layout(opened, settings_for(LayoutSettings, options, replay), log)
         if replay.checks_options:
             check_layout(options, layout, log.applied)
-        rows = count_rows(layout, settings_for(TallySettings, options, replay), log)
-        predictions = label_rows(rows, opened.names, settings_for(LabelSettings, options, replay))
+
+        def labelled(layout: Layout, log: Log) -> Predictions:
+            rows = count_rows(layout, settings_for(TallySettings, options, replay), log)
+            return label_rows(rows, opened.names, settings_for(LabelSettings, options, replay))
+
+        is_sampled = bool(layout.features) and layout.truth.table.on_cluster
+        predictions = labelled(replace(layout, features=[]) if is_sampled else layout, log)
+        scanned = labelled(sampled(layout), Log(progress)) if is_sampled else predictions
         if replay.checks_options:
             check_scores_used(options, predictions)
             check_ids(options, predictions)
@@ -81,6 +95,15 @@ def load_predictions(
         reading=log.reading_line(),
         ignored=log.ignored,
         repeated_ids=log.repeated_ids,
+        unused_columns=log.unused_columns,
     )
     others = [Path(path).absolute() for path in (options.notes, given.get("config")) if path]
-    return Loaded(predictions, options, source, log.notes, sources.paths + others, log.hints)
+    return Loaded(
+        predictions,
+        options,
+        source,
+        log.notes,
+        sources.paths + others,
+        log.hints,
+        scanned if scanned.features else None,
+    )

@@ -173,6 +173,8 @@ class Options:
     min_group: int = _option(
         "N", "Smaller groups need decisive evidence. Below 5, tiny ones are named.", _number(1, 1e9, whole=True), 30
     )
+    scan: bool = _flag("Search the unused columns for weak slices. Their values then appear in the report.")
+    skip: tuple[str, ...] = _repeated("COL", "Leave this column, or a prefix*, out of the scan.")
 
     judge_by: str | None = _option("METRIC", "The metric that leads the verdict and decides a comparison.", _metric_id)
     require: tuple[str, ...] = _repeated("RULE", 'A release requirement, such as "recall[disease]>=0.8".')

@@ -53,7 +53,7 @@ def run_audit(
     # A house's wording is not used here, since `verify` must find the same sentences without it.
     interpretations = list(dict.fromkeys(map(Sentences("reading"), loaded.notes)))
     source = replace(loaded.source, interpretations=interpretations)
-    results = analyse(loaded.predictions, loaded.options, source, replay)
+    results = analyse(loaded.predictions, loaded.options, source, replay, loaded.scanned)
     return Audit(results, loaded.options, loaded.paths, loaded.hints)
 
 
@@ -68,9 +68,15 @@ def run_scenario(given: Mapping[str, Any], replay: Replay = FIRST_RUN) -> Result
     return analyse(counts, options, Source("scenario", [], assumed | saved, counts.n, {}, []), replay)
 
 
-def analyse(predictions: Predictions, options: Options, source: Source, replay: Replay = FIRST_RUN) -> Results:
+def analyse(
+    predictions: Predictions, options: Options, source: Source, replay: Replay, scanned: Predictions | None = None
+) -> Results:
     settings = settings_for(Settings, options, replay)
     figures = compute_figures(predictions, settings, options.require, is_sample=source.command != "scenario")
+    if scanned:
+        from reportgen.metrics.slices.saved import with_slices
+
+        figures = with_slices(figures, scanned, settings)
     notes = read_text(Path(options.notes)).strip() if options.notes and replay is FIRST_RUN else replay.notes
     results = Results(
         format=1,

@@ -71,12 +71,40 @@ class Grouping(Struct, frozen=True):
     codes: Ints
 
 
+class Feature(Struct, frozen=True):
+    """A column of a scan, in bins. The last bin is special: see below.
+
+    With `cuts`, bin i is above cut i − 1 and at most cut i, and the last holds the missing values.
+    Otherwise bin i holds `values[i]`, of which None is missing, and the last holds those that may not be named.
+    """
+
+    column: str
+    codes: Ints
+    cuts: list[Any] | None = None
+    values: list[str | None] = []
+    measure: Literal["length"] | None = None
+
+    @property
+    def size(self) -> int:
+        return len(self.values) + 1 if self.cuts is None else len(self.cuts) + 2
+
+
+class Features(Struct, frozen=True):
+    """Rows share a number in `profile` if they agree in all that is `searched`, and in `keys` if in that column."""
+
+    searched: list[Feature]
+    set_aside: dict[str, Any]
+    keys: dict[str, Ints]
+    profile: Ints
+
+
 class Predictions(Struct, frozen=True, dict=True):
     """Aligned arrays with one entry for each row, or for each batch of `count` equal rows.
 
     `truth` and `predicted` index `labels`, or `sets` in a multi-label task. `weight` and `weight_squares`
     are sums over an entry's rows. `invalid` counts, for each model, the rows whose prediction was free text.
     `merged` marks `cells`, and any part of them. `is_guarded` is off where the figures of 0.1.0 are repeated.
+    Only the whole has `features`.
     """
 
     labels: list[str]
@@ -93,6 +121,7 @@ class Predictions(Struct, frozen=True, dict=True):
     invalid: tuple[int, ...] = ()
     merged: bool = False
     is_guarded: bool = True
+    features: Features | None = None
 
     @property
     def mass(self) -> Floats | None:
@@ -144,5 +173,6 @@ class Predictions(Struct, frozen=True, dict=True):
             weight=pick(self.weight),
             weight_squares=pick(self.weight_squares),
             cluster=pick(self.cluster),
+            features=None,
             groups={name: Grouping(group.values, group.codes[rows]) for name, group in self.groups.items()},
         )

@@ -29,6 +29,8 @@ GapId = Literal[
     "adjusted_false_positive_rate",
 ]
 TaskId = Literal["binary", "multiclass", "multilabel"]
+ErrorKind = Literal["errors", "misses", "false_alarms"]
+Reason = Literal["truth", "prediction", "errors", "score", "output", "identifier", "lists", "ambiguous", "constant"]
 
 
 class Record(msgspec.Struct, frozen=True, gc=False):
@@ -194,6 +196,55 @@ class Overlap(Record, frozen=True, array_like=True):
         return self.answered and not self.fp + self.fn
 
 
+class Condition(Record, frozen=True, omit_defaults=True):
+    """A column has one of the `values`, where null is missing, or is within the bounds, where a date is ISO text.
+
+    `other_than` has the column's other values, if they are fewer. With a `measure`, the bounds are those of that.
+    """
+
+    column: str
+    values: list[str | None] | None = None
+    above: int | float | str | None = None
+    at_most: int | float | str | None = None
+    other_than: list[str | None] | None = None
+    measure: Literal["length"] | None = None
+
+
+class Slice(Record, frozen=True):
+    """The rows that meet all the conditions and, with a `label`, that have it (misses) or lack it (false alarms).
+
+    `n` and `errors` count rows, and all else is weighted. The limits allow for the search. `expected` is the error
+    rate that the true classes would give or, in a comparison, that of the other model. `base_rates` are the shares of
+    such rows under the conditions and overall, and `is_scarce` says that the first is far lower.
+    """
+
+    conditions: Annotated[list[Condition], Meta(min_length=1)]
+    label: str | None
+    n: int
+    errors: int
+    error_rate: Estimate
+    expected: float
+    kind: ErrorKind
+    share_of_rows: float
+    share_of_errors: float
+    base_rates: tuple[float, float] | None
+    is_scarce: bool
+
+
+class Scan(Record, frozen=True):
+    """What was searched for slices: `n` rows, which on Spark may be a sample, and at most so many classes.
+
+    `repeats` names the column by which rows were found to err together. If it is empty, they agree in all columns.
+    """
+
+    n: int
+    columns: list[str]
+    set_aside: dict[str, Reason]
+    most_classes: int | None
+    has_more: bool
+    repeats: list[str] | None
+
+
 class ModelResult(Record, frozen=True):
     """`threshold` is the one by which the predictions were derived from scores, if there was just one.
 
@@ -213,6 +264,7 @@ class ModelResult(Record, frozen=True):
     invalid_answers: Annotated[int, Meta(ge=0)] = 0
     threshold: float | None = None
     threshold_is_default: bool = False
+    slices: list[Slice] = []
 
 
 class Change(Record, frozen=True):
@@ -229,6 +281,7 @@ class Comparison(Record, frozen=True):
 
     In a trade-off, `break_even` is the number of false alarms that one miss must be worth for the two to tie.
     `by_f1_alone` marks a verdict of the first release, which weighed no costs, scores or kinds of error.
+    `slices` are those in which b got worse.
     """
 
     a: str
@@ -243,6 +296,7 @@ class Comparison(Record, frozen=True):
     groups: list[Change]
     break_even: float | None = None
     by_f1_alone: bool = True
+    slices: list[Slice] = []
 
 
 class Finding(Record, frozen=True):
@@ -280,7 +334,8 @@ class Source(Record, frozen=True):
     """`reading` says in few words what was read for each role, such as the truth.
 
     `ignored` counts those of the rows left out that the user asked to leave out. `repeated_ids` gives, for a column
-    of ids whose rows were taken as independent, how many rows repeat an earlier id.
+    of ids whose rows were taken as independent, how many rows repeat an earlier id. `unused_columns` counts those
+    that a scan could have searched.
     """
 
     command: Literal["audit", "compare", "scenario"]
@@ -293,6 +348,7 @@ class Source(Record, frozen=True):
     notes_sha256: str | None = None
     ignored: int = 0
     repeated_ids: dict[str, int] = {}
+    unused_columns: int = 0
 
 
 class Heading(Record, frozen=True):
@@ -364,6 +420,7 @@ class Results(Record, frozen=True):
     created: Annotated[str, Meta(pattern=r"^\d{4}-\d\d-\d\d$")]
     versions: dict[str, str]
     settings: Settings = _FIRST_SETTINGS
+    scan: Scan | None = None
 
     @property
     def audited(self) -> ModelResult:

@@ -66,12 +66,12 @@ def with_labels(text: str, positions: Iterable[tuple[int, int]]) -> str:
     return "".join(pieces) + printable(text[done:])
 
 
-def listing(items: Iterable[str], most: int = 3) -> str:
+def listing(items: Iterable[str], most: int = 3, joint: str = "and") -> str:
     """'a, b and c', or 'a, b, c and 4 more'."""
     words = list(items)
     if len(words) > most + 1:
         words = [*words[:most], f"{len(words) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    return f" {joint} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def labels(values: Iterable[str], most: int = 3) -> str:

@@ -77,7 +77,11 @@ def _is_later_field(key: str, record: dict[str, Any]) -> bool:
     """Whether a field holds only the default that it got on opening, since the earlier release did not save it."""
     if key in ("threshold", "threshold_is_default"):
         return record.get("threshold_is_default") is False and record["threshold"] is None
-    return key == "by_f1_alone" or (key in ("scores", "recalibration") and record[key] is None)
+    return (
+        key == "by_f1_alone"
+        or (key == "slices" and not record[key])
+        or (key in ("scores", "recalibration") and record[key] is None)
+    )
 
 
 class _Absent:

@@ -10,12 +10,13 @@ from reportgen.document.blocks import Block, Bullets, Document, Heading, Paragra
 from reportgen.document.comparison import comparison_blocks
 from reportgen.document.formulas import formula_blocks
 from reportgen.document.groups import group_blocks
-from reportgen.document.method import method_blocks, provenance_blocks
+from reportgen.document.method import could_scan, method_blocks, provenance_blocks
 from reportgen.document.paper import unfolded
 from reportgen.document.per_class import brief_class_table, per_class_blocks
 from reportgen.document.prevalence import prevalence_blocks, scenario_blocks
 from reportgen.document.requirements import requirement_blocks
 from reportgen.document.scores import score_blocks
+from reportgen.document.slices import slice_blocks
 from reportgen.document.verdict import headline_table, verdict_blocks, verdict_heatmap, verdict_paragraphs
 from reportgen.findings.diagnosis import Diagnosis
 from reportgen.results import Results
@@ -48,6 +49,7 @@ SECTIONS: dict[str, Part] = {
     "per-class": per_class_blocks,
     "confusion": _by_task(confusion.confusion_blocks, label_sets.confusion_blocks),
     "groups": group_blocks,
+    "slices": slice_blocks,
     "scores": score_blocks,
     "prevalence": prevalence_blocks,
     "formulas": formula_blocks,
@@ -111,6 +113,7 @@ def paper_document(full: Document, results: Results, house: Path | None) -> Docu
 def terminal_document(results: Results, house: Path | None) -> Document:
     d, say = _start(results, house)
     blocks = [block for name in ("verdict", "requirements") for block in _section(d, say, name).blocks]
+    blocks += [Paragraph(text, "aside") for text in could_scan(results, say.of("method"))]
     return _document(d, say, [Section("verdict", "", blocks)])
 
 

@@ -64,6 +64,10 @@ def provenance_blocks(results: Results, say: Sentences, complete: bool) -> list[
     return blocks
 
 
+def could_scan(results: Results, say: Sentences) -> list[str]:
+    return [say.could_scan(results.source.unused_columns)] if results.source.unused_columns else []
+
+
 def method_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
     results, source = d.results, d.results.source
     provenance = provenance_blocks(results, say, complete=True)
@@ -74,7 +78,7 @@ def method_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
     left_out = [say.left_out(count, reason) for reason, count in source.left_out.items()]
     return [
         Paragraph(used if results.n > 1 else say.one_row()),
-        Bullets([*left_out, *map(printable, source.interpretations)]),
+        Bullets([*left_out, *map(printable, source.interpretations), *could_scan(results, say)]),
         *(_intervals(d, say, results.sampling) if d.sampled else []),
         Heading(say.repeating()),
         *provenance,

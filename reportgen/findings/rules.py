@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from reportgen.findings import calibration, classes, comparisons, evidence, groups, overall, release, scores
+from reportgen.findings import calibration, classes, comparisons, evidence, groups, overall, release, scores, slices
 from reportgen.findings.diagnosis import Diagnosis
 from reportgen.findings.rule import Found
 from reportgen.results import Severity
@@ -12,6 +12,7 @@ RULES = [
     *release.RULES,
     *comparisons.RULES,
     *groups.RULES,
+    *slices.RULES,
     *scores.RULES,
     *calibration.RULES,
     *evidence.RULES,

@@ -38,6 +38,8 @@ SPARSE_LABELS = 0.75
 FAILING_GROUP = 0.5
 FAILING_GROUP_GAP = 0.30
 FAILING_GROUP_FOR_CERTAIN = 0.15
+# A slice fails badly as a group does, if it also holds this share of the rows.
+FAILING_SLICE_SIZE = 0.01
 # A real gap is slight when it is under this for certain, and one group's errors are under the second times the other's.
 SLIGHT_GAP = 0.02
 SLIGHT_ERROR_RATIO = 1.25

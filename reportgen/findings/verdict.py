@@ -11,6 +11,7 @@ from reportgen.findings.facts import Measured
 from reportgen.findings.groups import group_headline, group_sentences, ranking_headline
 from reportgen.findings.headlines import doubt_of_data, lack_of_skill, own_headline
 from reportgen.findings.pairs import errors
+from reportgen.findings.slices import slice_headline, slice_sentences
 from reportgen.findings.thresholds import reaches
 from reportgen.rounding import printed_gap
 from reportgen.said import Said, said
@@ -34,12 +35,14 @@ def verdict(d: Diagnosis) -> Verdict:
     headline = (
         [*doubt_of_data(d)]
         or comparison_headline(d)
-        or [ranking_headline(d) or lack_of_skill(d) or group_headline(d) or own_headline(d)]
+        or [ranking_headline(d) or lack_of_skill(d) or group_headline(d) or slice_headline(d) or own_headline(d)]
     )
     comparison, model = list(comparison_sentences(d)) if d.comparisons else [], _of_model(d)
     if not d.perfect:
         (comparison if _speaks_of_f1(comparison) else model).append(said("what_f1_is", is_mean=d.lead_id == "macro_f1"))
-    return Verdict([*unmet, *headline], comparison, model, [*group_sentences(d), *requirements])
+    return Verdict(
+        [*unmet, *headline], comparison, model, [*group_sentences(d), *slice_sentences(d, headline), *requirements]
+    )
 
 
 def _speaks_of_f1(sentences: list[Said]) -> bool:

@@ -21,7 +21,7 @@ def label_rows(rows: Rows, names: Names | None, settings: LabelSettings) -> Pred
     holds_sets = settings.has_sets or _look_like_sets(rows, settings)
     found, spelling, invalid = multi_label(rows, settings) if holds_sets else single_label(rows, names, settings)
     layout, free_text = rows.layout, {answer for own in invalid for answer in own.answers}
-    return replace(
+    labelled = replace(
         found,
         labels=display_names(found.labels, names_of(found.labels, names, spelling)),
         original_labels=found.labels,
@@ -33,6 +33,11 @@ def label_rows(rows: Rows, names: Names | None, settings: LabelSettings) -> Pred
         cluster=clusters(rows, layout.cluster) if layout.cluster else None,
         groups={field.columns[0]: grouping(rows, field, free_text, settings) for field in layout.groups},
     )
+    if not rows.features:
+        return labelled
+    from reportgen.labels.scanned import scanned
+
+    return replace(labelled, features=scanned(labelled, rows.features, free_text, settings))
 
 
 def _look_like_sets(rows: Rows, settings: LabelSettings) -> bool:

@@ -14,7 +14,7 @@ from reportgen.read.column_names import dotted, is_item, numbered, without_share
 from reportgen.read.table import Table
 
 ScoreKind = Literal["positive", "classes", "confidence"]
-Kind = Literal["labels", "indicators", "numbers", "counts", "group", "key"]
+Kind = Literal["labels", "indicators", "numbers", "counts", "group", "key", "feature"]
 
 
 class Field(Struct, frozen=True, eq=False):
@@ -94,6 +94,8 @@ class Layout(Struct, frozen=True):
     groups: list[Field] = []
     other_truths: list[Field] = []
     order: Sequence[str] = ()
+    # The columns of a scan. They have no part in the audit itself, so they are not among the `fields`.
+    features: list[Field] = []
 
     @property
     def label_fields(self) -> list[Field]:
@@ -120,7 +122,8 @@ class Layout(Struct, frozen=True):
             for name, labels, scores, replaced in self.models
         ]
         groups = list(map(move, self.groups))
-        return Layout(move(self.truth), models, move(self.count), move(self.weight), move(self.cluster), groups)
+        moved = Layout(move(self.truth), models, move(self.count), move(self.weight), move(self.cluster), groups)
+        return replace(moved, features=list(map(move, self.features)))
 
 
 def select(table: Table, spec: str, option: str) -> tuple[str, ...]:

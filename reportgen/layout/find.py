@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from reportgen.exceptions import InputError
 from reportgen.layout.count_column import recognised_count
 from reportgen.layout.count_totals import without_total_rows
+from reportgen.layout.features import features_to_scan
 from reportgen.layout.fields import Field, Kind, Layout, ModelFields
 from reportgen.layout.model_columns import ModelFinder
 from reportgen.layout.quantiles import quantile_edges
@@ -60,7 +61,7 @@ def find_layout(inputs: Inputs, settings: LayoutSettings, log: Log) -> Layout:
     if layout.weight:
         log.note("weighted", where=str(layout.weight))
     _show_columns(layout, log)
-    return layout
+    return replace(layout, features=features_to_scan(layout, settings, log))
 
 
 def _of_matrix(table: Table, classes: list[str], name: str | None) -> Layout:

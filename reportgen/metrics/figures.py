@@ -14,7 +14,7 @@ from reportgen.metrics.requirements import check, parse_rule
 from reportgen.metrics.sample import Units
 from reportgen.metrics.task import task_of
 from reportgen.predictions import Predictions
-from reportgen.results import Comparison, ModelResult, Requirement, Sampling, Settings, TaskId
+from reportgen.results import Comparison, ModelResult, Requirement, Sampling, Scan, Settings, TaskId
 
 
 class Figures(NamedTuple):
@@ -28,6 +28,7 @@ class Figures(NamedTuple):
     comparisons: list[Comparison]
     requirements: list[Requirement]
     sampling: Sampling | None
+    scan: Scan | None = None
 
 
 def compute_figures(

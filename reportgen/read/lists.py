@@ -13,7 +13,7 @@ from reportgen.read.columns import transposed
 from reportgen.read.list_cells import Lists, Spread, lists_in, numbers_in
 from reportgen.read.numbers import any_fraction
 from reportgen.read.ranked_lists import belong_together, by_label
-from reportgen.read.table import Batches, Summary, Table
+from reportgen.read.table import SAMPLE_ROWS, Batches, Summary, Table
 from reportgen.read.values import as_text
 from reportgen.settings import ReadSettings
 
@@ -80,7 +80,7 @@ def _item(lists: pl.Series, position: int) -> list[pl.Series]:
 
 class _SpreadTable(Table):
     def __init__(self, table: Table, spreads: list[Spread]) -> None:
-        self.table, self.on_cluster = table, table.on_cluster
+        self.table, self.on_cluster, self.features = table, table.on_cluster, table.features
         self.owner = {name: spread for spread in spreads for name in spread.names}
         replaced = {name for spread in spreads for name in spread.replaced}
         replaced |= {source.column for spread in spreads for source in spread.sources if source.key}
@@ -109,8 +109,8 @@ class _SpreadTable(Table):
         plain = [column for column in numeric if column not in self.owner]
         return (self._spread(batch, columns) for batch in self.table.batches(self._sources(columns), plain, merge))
 
-    def sample(self, columns: Sequence[str]) -> pl.DataFrame:
-        return self._spread(self.table.sample(self._sources(columns)), columns)
+    def sample(self, columns: Sequence[str], size: int = SAMPLE_ROWS) -> pl.DataFrame:
+        return self._spread(self.table.sample(self._sources(columns), size), columns)
 
     def plan(self, summary: Summary) -> None:
         self.table.plan(summary)

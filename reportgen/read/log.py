@@ -25,6 +25,8 @@ class Log:
     ignored: int = 0
     # A column of ids that no option names, and how many rows repeat one.
     repeated_ids: dict[str, int] = field(default_factory=dict)
+    # How many columns a scan could have searched.
+    unused_columns: int = 0
     # For the line under the title: what was read for each role.
     reading: dict[str, list[str]] = field(default_factory=dict)
     # The options that a reader had a use for.

@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
+import polars as pl
+
 from reportgen.exceptions import InputError
 from reportgen.read.column_names import is_plain
 from reportgen.read.columns import frame_of, library, to_columns
 from reportgen.read.frames import NAME, frame_columns, frame_table, is_frame, is_records
-from reportgen.read.table import FrameTable, Table
+from reportgen.read.table import FrameTable, Table, unique_names
 
 # Options that may hold a column's values in place of its name.
 VALUE_OPTIONS = ("true", "pred", "score", "proba", "confidence", "weight", "count", "cluster", "by", "show")
@@ -16,6 +18,7 @@ VALUE_OPTIONS = ("true", "pred", "score", "proba", "confidence", "weight", "coun
 def memory_table(data: Any, predicted: Any, given: Mapping[str, Any]) -> tuple[Table, dict[str, Any]]:
     """The table, and the options with each array among them replaced by its column's name."""
     options = dict(given)
+    features = options["scan"] if holds_values(options.get("scan"), beside_table=True) else None
     is_table = predicted is None and (is_frame(data) or is_records(data) or _is_structured(data))
     if is_table and "true" not in options and holds_values(options.get("proba"), beside_table=True):
         # A frame beside scores may be the truth itself, as 0/1 columns.
@@ -27,11 +30,13 @@ def memory_table(data: Any, predicted: Any, given: Mapping[str, Any]) -> tuple[T
         if predicted is not None:
             options["pred"] = predicted
     arrays = {option: options[option] for option in VALUE_OPTIONS if holds_values(options.get(option), is_table)}
-    if is_table and not arrays:
+    if is_table and not arrays and features is None:
         return frame_table(data), options
     if library(data) == "pyspark":
         raise InputError("With a Spark frame, options name its columns. Add the values to the frame first.")
-    _refuse_misaligned([data, *(part for values in arrays.values() for part in _named_parts("", values).values())])
+    _refuse_misaligned(
+        [data, features, *(part for values in arrays.values() for part in _named_parts("", values).values())]
+    )
     columns = frame_columns(data) if is_table and not _is_structured(data) else to_columns("", data) if is_table else []
     for option, values in arrays.items():
         if option in ("by", "show") and is_frame(values):
@@ -44,7 +49,20 @@ def memory_table(data: Any, predicted: Any, given: Mapping[str, Any]) -> tuple[T
             specs.append(added[0].name if len(added) == 1 else name)
             columns += added
         options[option] = specs if option in ("pred", "score", "proba", "confidence", "by", "show") else specs[0]
-    return FrameTable(NAME, frame_of(columns)), options
+    if features is None:
+        return FrameTable(NAME, frame_of(columns)), options
+    return _with_features(columns, features), options | {"scan": True}
+
+
+def _with_features(columns: list[pl.Series], features: Any) -> Table:
+    if is_frame(features) or is_records(features) or _is_structured(features):
+        given = to_columns("", features) if _is_structured(features) else frame_columns(features)
+    else:
+        given = to_columns(getattr(features, "name", None) or "x", features)
+    frame, names = frame_of([*columns, *given]), unique_names(column.name.strip() for column in given)
+    table = FrameTable(NAME, frame[:, : len(columns)])
+    table.frame, table.features = frame, dict(zip(names, frame.columns[len(columns) :], strict=True))
+    return table
 
 
 def _is_structured(data: Any) -> bool:

@@ -85,10 +85,10 @@ class SparkTable(Table):
     def plan(self, summary: Summary) -> None:
         self.summary = summary
 
-    def sample(self, columns: Sequence[str]) -> pl.DataFrame:
+    def sample(self, columns: Sequence[str], size: int = SAMPLE_ROWS) -> pl.DataFrame:
         with _spark_errors():
             chosen = self.frame.select(*(self.own[name] for name in columns))
-            return self._collect(chosen.sample(min(SAMPLE_ROWS / chosen.count(), 1.0), seed=0))
+            return self._collect(chosen.sample(min(size / chosen.count(), 1.0), seed=0))
 
     def batches(self, columns: Sequence[str], numeric: Collection[str] = (), merge: bool = False) -> Batches:
         """Each distinct row once. Of the numbers in the plan, a row holds those of all the rows that it stands for."""

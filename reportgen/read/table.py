@@ -1,7 +1,7 @@
 """A table that is read in batches, so that memory need not grow with the file."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -37,6 +37,8 @@ class Table:
     """`head` holds the first rows, which are all of them if `is_whole`."""
 
     on_cluster = False
+    # Columns that were given for a scan alone, by name. They are not among `columns`, so no role is sought in them.
+    features: Mapping[str, str] = {}
     # If these are some rows of another table: that table, and their positions in it.
     taken_from: "tuple[Table, pl.Series] | None" = None
 
@@ -48,13 +50,13 @@ class Table:
         """`numeric` columns may come back as numbers, and with `merge` equal rows may come back once."""
         raise NotImplementedError
 
-    def sample(self, columns: Sequence[str]) -> pl.DataFrame:
+    def sample(self, columns: Sequence[str], size: int = SAMPLE_ROWS) -> pl.DataFrame:
         """Rows from all over the table, with each value of the columns that have few, however rare it is."""
         few = [name for name in columns if as_text(self.head[name]).n_unique() <= 20]
         random, limit, rows, parts = np.random.default_rng(0), 1.0, 0, []
         for batch in self.batches(columns):
             rows += batch.height
-            limit, lots = min(SAMPLE_ROWS / max(rows, 1), 1), random.random(batch.height)
+            limit, lots = min(size / max(rows, 1), 1), random.random(batch.height)
             for name in few:
                 lots[(as_text(batch[name]) if batch[name].dtype.is_nested() else batch[name]).arg_unique()[:50]] = 0
             kept = batch[list(columns)].filter(lots < limit)

@@ -12,7 +12,7 @@ from reportgen.exceptions import SET_MARK
 LONGEST_CELL = 1_000_000
 NOT_AVAILABLE = frozenset({"na", "n/a", "null", "nan", "none", "<na>", "#n/a", "#div/0!", "#value!", "#ref!", "#num!"})
 YES_OR_NO = {"true": "1", "false": "0", "yes": "1", "no": "0"}
-_NUMERIC = re.compile(r"[+\-−]?(?:\d[\d.,' \u00a0\u202f]*|[.,]\d+)(?:[eE][+-]?\d+)?%?")
+NUMERIC = re.compile(r"[+\-−]?(?:\d[\d.,' \u00a0\u202f]*|[.,]\d+)(?:[eE][+-]?\d+)?%?")
 _TERMINAL_COLOURS = re.compile(r"\x1b\[[\d;]*m")
 
 
@@ -26,7 +26,7 @@ def tidy(text: str) -> str:
 
 
 def looks_numeric(text: str) -> bool:
-    return _NUMERIC.fullmatch(text.strip()) is not None
+    return NUMERIC.fullmatch(text.strip()) is not None
 
 
 def cell_text(value: Any) -> str | None:

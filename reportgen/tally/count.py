@@ -40,8 +40,9 @@ def as_rows(frame: pl.DataFrame, gatherer: Gatherer, settings: TallySettings, is
     for field, key in gatherer.texts.items():
         values[field], codes[field] = _coded(frame[key], field)
     count, weight, squares = (frame[key].to_numpy() if key in frame else None for key in (ROWS, WEIGHT, SQUARES))
+    features = {field.names[0]: own.whole(frame) for field, own in gatherer.features.items()}
     del frame
-    rows = Rows(layout, log, values, codes, scores, count, weight, squares, is_binned, entries)
+    rows = Rows(layout, log, values, codes, scores, count, weight, squares, is_binned, entries, features)
     if rows.count is not None:
         rows.drop(rows.count == 0, "its count is 0")
     if rows.weight is not None:

@@ -13,6 +13,7 @@ from reportgen.read.numbers import Marks, as_numbers, decimal_marks
 from reportgen.read.table import MEAN_SQUARE, ROWS, Batches, Table, one_ahead, rows_in
 from reportgen.read.values import as_text
 from reportgen.tally.derived import binned, flagged_sets
+from reportgen.tally.features import Carrier
 from reportgen.tally.limits import (
     MOST_CLASSES,
     MOST_GROUP_VALUES,
@@ -46,6 +47,8 @@ class Gatherer:
         # A mapping of our own leaves the caller's global categories alone.
         self._types = {key: pl.Categorical(pl.Categories.random()) for key in self.texts.values()}
         self._marks: dict[Table, dict[str, Marks]] = {}
+        self.features = {field: Carrier(field, f"feature_{position}") for position, field in enumerate(layout.features)}
+        self.may_merge = not layout.score_fields and not layout.features
 
     def score_keys(self, field: Field) -> list[str]:
         return [f"{self.keys[field]}_{position}" for position in range(len(field.columns))]
@@ -53,8 +56,11 @@ class Gatherer:
     def batches(self, table: Table, merge: bool = False, keep: Sequence[str] = ()) -> Batches:
         """A table's fields under their keys, with the columns in `keep` as they are."""
         fields = [field for field in self.keys if field.table is table]
-        columns = list(dict.fromkeys([*(column for field in fields for column in field.columns), *keep]))
+        carriers = [carrier for field, carrier in self.features.items() if field.table is table]
+        named = [*(column for field in fields for column in field.columns), *(own.column for own in carriers)]
+        columns = list(dict.fromkeys([*named, *keep]))
         texts = {column for field in fields if field.kind != "numbers" for column in field.columns}
+        texts |= {own.column for own in carriers if not own.looks_numeric}
         rows, start = 0, 0
         for batch in one_ahead(table.batches(columns, set(columns) - texts - set(keep), merge and not self.places)):
             first, start = start, start + batch.height
@@ -62,6 +68,7 @@ class Gatherer:
                 self.log.leave_out("it repeats the header", rows_in(batch.filter(headers)))
                 batch = batch.filter(~headers)
             parts = [part for field in fields for part in self._convert(field, batch)]
+            parts += [part for own in carriers for part in own.parts(batch[own.column])]
             parts += [batch[name].cast(pl.Float64) for name in (ROWS, MEAN_SQUARE) if name in batch.columns]
             parts += [as_text(batch[column]).alias(kept_key(position)) for position, column in enumerate(keep)]
             if self.places:
@@ -137,7 +144,7 @@ class Gatherer:
     def read(self, batches: Batches) -> pl.DataFrame:
         parts: list[pl.DataFrame] = []
         held, limit = 0, _MERGE_AT
-        merge = not self.layout.score_fields
+        merge = self.may_merge
         for batch in map(self.with_weights, batches):
             # A small batch can wait for the next merge of them all, once it says how many rows it stands for.
             can_wait = ROWS in batch.columns and batch.height < _SMALL_BATCH and not self.layout.weight

@@ -17,7 +17,7 @@ def paired_batches(gatherer: Gatherer, settings: TallySettings) -> Batches:
     log = gatherer.log
     truth, *others = dict.fromkeys(field.table for field in gatherer.keys)
     if not others:
-        yield from gatherer.batches(truth, merge=not gatherer.layout.score_fields)
+        yield from gatherer.batches(truth, merge=gatherer.may_merge)
         return
 
     used = {(field.table, column) for field in gatherer.keys for column in field.columns}

@@ -30,6 +30,7 @@ class Rows(Struct, dict=True):
     squares: Floats | None
     has_binned_scores: bool
     entries: Ints | None = None
+    features: dict[str, pl.Series] = {}
 
     def __post_init__(self) -> None:
         self._per_value: dict[Field, Floats] = {}
@@ -65,6 +66,7 @@ class Rows(Struct, dict=True):
         self.codes = {field: codes[~rows] for field, codes in self.codes.items()}
         self.scores = {field: values[:, ~rows] for field, values in self.scores.items()}
         self.entries = None if self.entries is None else self.entries[~rows]
+        self.features = {name: column.filter(~rows) for name, column in self.features.items()}
         self.count, self.weight, self.squares = (
             None if sums is None else sums[~rows] for sums in (self.count, self.weight, self.squares)
         )

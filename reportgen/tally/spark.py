@@ -6,8 +6,18 @@ from reportgen.exceptions import InputError
 from reportgen.layout.fields import Layout
 from reportgen.read.label_text import as_number
 from reportgen.read.log import Log
-from reportgen.read.table import Summary
+from reportgen.read.table import FrameTable, Summary
 from reportgen.settings import TallySettings
+
+SCANNED_ROWS, SCANNED_CELLS = 500_000, 20_000_000
+
+
+def sampled(layout: Layout) -> Layout:
+    """The same columns, in as many random rows as a scan collects from a cluster."""
+    table = layout.truth.table
+    columns = list(dict.fromkeys(name for field in layout.fields + layout.features for name in field.columns))
+    rows = table.sample(columns, min(SCANNED_ROWS, SCANNED_CELLS // len(columns)))
+    return layout.moved_to(FrameTable(table.name, rows))
 
 
 def plan_summary(layout: Layout, settings: TallySettings, log: Log) -> bool:

@@ -47,6 +47,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "percent": rounding.percent,
     "points": rounding.points,
     "stated_percent": rounding.stated_percent,
+    "bound": numbers.bound,
     "difference": numbers.difference,
     "interval": numbers.interval,
     "value": numbers.value,

@@ -4,6 +4,7 @@ from reportgen import rounding
 from reportgen.findings.facts import Measured
 from reportgen.metrics.catalog import COST, Metric
 from reportgen.rounding import decimal, percent, points, signed
+from reportgen.text import printable
 
 UNDEFINED = "undefined"
 
@@ -17,6 +18,13 @@ def _places(figure: Measured) -> int:
 
 def number(metric: Metric, amount: float) -> str:
     return percent(amount) if metric.percent else decimal(amount)
+
+
+def bound(limit: float | str) -> str:
+    """The end of a range, in full: a year has no thousands mark."""
+    if isinstance(limit, str):
+        return printable(limit.replace("T", " "))
+    return (f"{limit:,}" if abs(limit) >= 10_000 else str(limit)).replace("-", "−")
 
 
 def value(figure: Measured) -> str:

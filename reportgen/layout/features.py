@@ -1,0 +1,61 @@
+"""The columns that play no other part, which --scan searches."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from reportgen.exceptions import InputError
+from reportgen.layout.fields import Field, Layout, select
+from reportgen.read.column_names import is_id, is_index, is_plain, name_key
+from reportgen.read.log import Log
+from reportgen.read.table import Table
+from reportgen.settings import LayoutSettings
+
+MOST_COLUMNS = 1000
+
+
+def features_to_scan(layout: Layout, settings: LayoutSettings, log: Log) -> list[Field]:
+    """Without --scan there are none, and the log says how many there could be."""
+    tables = list(dict.fromkeys(field.table for field in layout.label_fields + layout.score_fields))
+    unused = _unused(tables, layout, settings)
+    if not settings.scan:
+        log.unused_columns = sum(not (is_id(name) or is_index(name) or is_plain(name)) for name in unused)
+        return []
+    skipped = {name for spec in settings.skip for name in _named(spec, tables)}
+    fields = [field for name, field in unused.items() if name not in skipped]
+    if not fields:
+        raise InputError(
+            "--scan has no column to search: each has another part in the audit, or is skipped. "
+            "Add the cases' features to the table or, in Python, pass them as scan=features."
+        )
+    if len(fields) > MOST_COLUMNS:
+        raise InputError(
+            f"--scan searches up to {MOST_COLUMNS:,} columns, and there are {len(fields):,}. "
+            "Leave some out with --skip, which takes a prefix*."
+        )
+    return fields
+
+
+def _unused(tables: Sequence[Table], layout: Layout, settings: LayoutSettings) -> dict[str, Field]:
+    """A name that several files have is the first one's."""
+    if given := [(table, name, column) for table in tables for name, column in table.features.items()]:
+        return {name: Field(table, (column,), "feature", (name,)) for table, name, column in given}
+    taken = {column for field in layout.fields for column in field.columns}
+    unused: dict[str, Field] = {}
+    for table in tables:
+        for name in table.columns:
+            if name not in taken and not (settings.id and name_key(name) == name_key(settings.id)):
+                unused.setdefault(name, Field(table, (name,), "feature", (name,)))
+    return unused
+
+
+def _named(spec: str, tables: Sequence[Table]) -> tuple[str, ...]:
+    """The columns of the first table that has them."""
+    for table in tables:
+        named = Table("scan=", pl.DataFrame(schema=list(table.features))) if table.features else table
+        try:
+            return select(named, spec, "--skip")
+        except InputError:
+            if table is tables[-1]:
+                raise
+    return ()
