@@ -1,5 +1,6 @@
 """The public functions."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -37,6 +38,34 @@ def compare(files: Sequence[PathLike], *, progress: Progress = silent, **options
         )
     results, used, paths, hints = run_audit(files, None, options, compare=True, progress=progress)
     return Report(results, used.templates, paths, hints)
+
+
+def errors(
+    y_true: Any,
+    y_pred: Any = None,
+    *,
+    show: Any = None,
+    top: int | None = None,
+    progress: Progress = silent,
+    **options: Any,
+) -> Any:
+    """The wrong rows as a pandas frame: likeliest label error first or, without scores, grouped by confusion.
+
+    The input and the options for reading it are those of `audit`. `show` names further columns, or gives their
+    values. At most `top` rows are listed, by default 1,000; `attrs` has how many are `wrong` and how many `listed`.
+
+    >>> errors(["cat", "dog", "dog"], ["cat", "cat", "dog"], show={"text": ["purr", "miaow", "woof"]}).values.tolist()
+    [[1, 'dog', 'cat', 'miaow']]
+    """
+    from reportgen.listing.wrong_rows import find_wrong_rows
+    from reportgen.render.errors_table import as_pandas
+
+    found = find_wrong_rows(y_true, y_pred, {**options, "show": show, "top": top}, progress)
+    frame = as_pandas(found.table())
+    frame.attrs = {"wrong": found.wrong, "listed": len(frame)}
+    if top is None and len(frame) < found.wrong:
+        warnings.warn(f"{len(frame):,} of the {found.wrong:,} wrong rows are listed. For more, set top=.", stacklevel=2)
+    return frame
 
 
 def scenario(

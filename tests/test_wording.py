@@ -70,6 +70,7 @@ def test_the_code_passes_the_facts_that_the_macros_take():
 
 def test_every_macro_is_used():
     words = {re.sub("-", "_", word) for tree in SOURCE for word in re.findall(r"[\w-]+", ast.unparse(tree))}
+    words |= set(re.findall(r"say\.(\w+)", (BUILT_IN / "errors.html.j2").read_text(encoding="utf-8")))
     bodies = [macro.body for file in FILES for macro in built_in_macros(file).values()]
     words |= {name for body in bodies for name in find_undeclared_variables(JINJA.parse(body))}
     assert [name for file in FILES for name in built_in_macros(file) if name not in words] == []

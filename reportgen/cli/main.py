@@ -19,7 +19,7 @@ from reportgen.cli.parameters import (
     output_option,
 )
 from reportgen.files import plain_name
-from reportgen.options import SCENARIO_OPTIONS
+from reportgen.options import READING_OPTIONS, SCENARIO_OPTIONS, ListOptions
 
 MOST_DIFFERENCES = 20
 
@@ -58,9 +58,9 @@ def main() -> None:
     """
 
 
-def _default_output(file: str) -> str:
+def _default_output(file: str, kind: str = "report") -> str:
     stem = "predictions" if file == "-" else plain_name(Path(file).absolute()).stem
-    return f"{stem or 'predictions'}.report.html"
+    return f"{stem or 'predictions'}.{kind}.html"
 
 
 @main.command(cls=SectionedCommand)
@@ -104,6 +104,28 @@ def compare(files: tuple[str, ...], outputs: tuple[str, ...], force: bool, **opt
         outputs or ["comparison.report.html"],
         force,
     )
+
+
+@main.command(cls=SectionedCommand)
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.option("-o", "--output", "outputs", multiple=True, metavar="OUT", help="A file to write: .html or .csv.")
+@audit_options(declared=ListOptions)
+@force_option
+@config_option
+@audit_options(READING_OPTIONS)
+def errors(files: tuple[str, ...], outputs: tuple[str, ...], force: bool, **options: Any) -> None:
+    """List the wrong rows, likeliest label error first.
+
+    Unlike a report, the output holds rows of the data.
+
+    \b
+    Examples:
+      reportgen errors predictions.csv --show text
+      reportgen errors test.parquet --show image_path --top 200 -o errors.html -o errors.csv
+    """
+    from reportgen.cli.errors import list_errors
+
+    list_errors(files, outputs or [_default_output(files[0], "errors")], force, given(options))
 
 
 @main.command()

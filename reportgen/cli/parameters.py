@@ -61,9 +61,9 @@ class SectionedCommand(OnceCommand):
                 formatter.write_dl(records)
 
 
-def audit_options(only: Collection[str] | None = None) -> Callable[[Command], Command]:
+def audit_options(only: Collection[str] | None = None, declared: Any = Options) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
-        for spec in reversed([spec for spec in fields(Options) if only is None or spec.name in only]):
+        for spec in reversed([spec for spec in fields(declared) if only is None or spec.name in only]):
             help_text = spec.metadata["help"] + (f" [default: {spec.default}]" if spec.default else "")
             kind = (
                 {"is_flag": True}

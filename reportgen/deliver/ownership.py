@@ -2,9 +2,11 @@
 
 import hashlib
 import json
+import os
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +44,21 @@ def sealed_pdf(content: bytes) -> bytes:
 
 def sealed_message(content: bytes) -> bytes:
     return b"X-Reportgen-SHA256: %s\r\n%s" % (_digest(content), content)
+
+
+def _microseconds(content: bytes) -> int:
+    return int(_digest(content), 16) % 999_999 + 1
+
+
+def stamp(path: Path, content: bytes) -> None:
+    """A CSV file has no room for a checksum, so that goes in the microseconds of its time, which any edit resets."""
+    with suppress(OSError):
+        written = path.stat()
+        os.utime(path, ns=(written.st_atime_ns, int(written.st_mtime) * 10**9 + 1000 * _microseconds(content)))
+
+
+def _is_stamped(path: Path, content: bytes) -> bool:
+    return path.suffix.lower() == ".csv" and path.stat().st_mtime_ns % 10**9 == 1000 * _microseconds(content)
 
 
 def cells_digest(cells: list[Any]) -> str:
@@ -86,7 +103,7 @@ def refuse_others_files(paths: Iterable[Path]) -> None:
     for path in filter(Path.is_file, paths):
         with reading(path):
             content = path.read_bytes()
-        if content.strip() and not _is_ours(content, path.suffix.lower()):
+        if content.strip() and not _is_ours(content, path.suffix.lower()) and not _is_stamped(path, content):
             theirs.append(str(path))
     if theirs:
         raise InputError(

@@ -1,0 +1,1 @@
+"""The wrong rows themselves, for `reportgen errors`. No audit imports this package."""
