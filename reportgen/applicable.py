@@ -10,7 +10,9 @@ from reportgen.layout.fields import Layout
 from reportgen.options import NO_COLUMN, Options, flag_name
 from reportgen.predictions import Predictions
 
-_OF_ROWS = "true pred truth_file id count multilabel delimiter score proba confidence weight cluster by cut scan"
+_OF_ROWS = (
+    "true pred truth_file id count multilabel delimiter score proba confidence weight cluster by cut time fold scan"
+)
 _OF_READERS = {
     "sheet": "a workbook, or a JSON object with lists of records",
     "separator": "a text table",
@@ -31,6 +33,8 @@ def check_options(options: Options) -> None:
         _refuse(options, "rows", "a confusion matrix", "add --matrix")
     if not options.require:
         _refuse(options, "strict", "requirements", "add --require")
+    if not options.time:
+        _refuse(options, "period", "dates", "name them with --time")
     if not options.by:
         _refuse(options, "reference_group", "groups", "add --by")
     # A least size of 1 asks for nothing.
@@ -58,7 +62,7 @@ def check_layout(options: Options, layout: Layout, applied: Collection[str]) -> 
 
 def check_ids(options: Options, predictions: Predictions) -> None:
     """Once it is known whether the ids of a single table repeat."""
-    if options.cluster or predictions.cluster is None:
+    if options.cluster or options.id in (None, NO_COLUMN) or predictions.cluster is None:
         return
     if len(np.unique(predictions.cluster)) in (1, predictions.n):
         _refuse(options, "id", "joining files, or several ids that repeat", "add --truth-file")

@@ -13,6 +13,7 @@ FILE_OPTIONS = ("truth_file", "names", "notes", "templates")
 # As the value of --pred, --id or --count: no column plays that part.
 NO_COLUMN = "none"
 FEWEST_NAMED = 5
+PERIODS = ("day", "week", "month", "quarter", "year")
 # Those that decide which rows are wrong, and what the scores mean.
 READING_OPTIONS = (
     *("true", "pred", "truth_file", "id", "count", "matrix", "multilabel", "delimiter", "sheet", "separator"),
@@ -175,6 +176,9 @@ class Options:
     )
     scan: bool = _flag("Search the unused columns for weak slices. Their values then appear in the report.")
     skip: tuple[str, ...] = _repeated("COL", "Leave this column, or a prefix*, out of the scan.")
+    time: str | None = _option("COL", "Dates, or numbers that give an order: report each period, and any change.")
+    period: str | None = _option("UNIT", "Show --time by day, week, month, quarter or year.", _choice(*PERIODS))
+    fold: str | None = _option("COL", "Folds, seeds or runs: report each, and their spread.")
 
     judge_by: str | None = _option("METRIC", "The metric that leads the verdict and decides a comparison.", _metric_id)
     require: tuple[str, ...] = _repeated("RULE", 'A release requirement, such as "recall[disease]>=0.8".')

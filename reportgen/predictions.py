@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any, Literal
 
+import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -98,6 +99,18 @@ class Features(Struct, frozen=True):
     profile: Ints
 
 
+class Times(Struct, frozen=True):
+    """The distinct times in rising order, as days since 1970 or as numbers that are rounded down to a `step`.
+
+    A row with no time has the code after the last tick's.
+    """
+
+    ticks: Floats
+    codes: Ints
+    are_dates: bool
+    step: float
+
+
 class Predictions(Struct, frozen=True, dict=True):
     """Aligned arrays with one entry for each row, or for each batch of `count` equal rows.
 
@@ -121,6 +134,25 @@ class Predictions(Struct, frozen=True, dict=True):
     invalid: tuple[int, ...] = ()
     merged: bool = False
     is_guarded: bool = True
+    times: Times | None = None
+    folds: Grouping | None = None
+    copies: int = 1
+
+    def as_copies(self, copies: int) -> Predictions:
+        """If each case occurs so many times, it is as one row of that weight, which is what the variances read."""
+        if copies == 1:
+            return self
+        weight = np.ones(len(self.truth)) if self.mass is None else self.mass
+        squares = weight if self.weight_squares is None else self.weight_squares
+        return replace(self, weight=weight, weight_squares=copies * squares, copies=copies)
+
+    @property
+    def is_weighted(self) -> bool:
+        """Whether the weights are more than those that stand for copies."""
+        if self.weight is None or self.copies == 1:
+            return self.weight is not None
+        return bool((self.weight != (1 if self.count is None else self.count)).any())
+
     features: Features | None = None
 
     @property
@@ -146,7 +178,7 @@ class Predictions(Struct, frozen=True, dict=True):
 
     @cached_property
     def _cells(self) -> Predictions:
-        labelled = replace(self, models=[replace(model, scores=None) for model in self.models])
+        labelled = replace(self, models=[replace(model, scores=None) for model in self.models], times=None, folds=None)
         keys = [self.truth, *(model.predicted for model in self.models)]
         keys += [group.codes for group in self.groups.values()]
         example, cell = distinct(keys if self.cluster is None else [self.cluster, *keys])
@@ -175,4 +207,6 @@ class Predictions(Struct, frozen=True, dict=True):
             cluster=pick(self.cluster),
             features=None,
             groups={name: Grouping(group.values, group.codes[rows]) for name, group in self.groups.items()},
+            times=self.times and replace(self.times, codes=self.times.codes[rows]),
+            folds=self.folds and replace(self.folds, codes=self.folds.codes[rows]),
         )

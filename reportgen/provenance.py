@@ -23,6 +23,8 @@ def fingerprint(predictions: Predictions) -> str:
     )
     arrays = [predictions.truth, predictions.count, predictions.weight, predictions.cluster]
     arrays += [group.codes for group in predictions.groups.values()]
+    arrays += [predictions.times.ticks, predictions.times.codes] if predictions.times else []
+    arrays += [predictions.folds.codes] if predictions.folds else []
     arrays += [predictions.sets.offsets, predictions.sets.members] if predictions.sets else []
     for model in predictions.models:
         arrays += [model.predicted, model.scores.values if model.scores else None]

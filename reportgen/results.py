@@ -28,6 +28,9 @@ GapId = Literal[
     "adjusted_recall",
     "adjusted_false_positive_rate",
 ]
+# An ISO date, or one of the numbers that stand for time.
+Moment = str | int | float
+Shape = Literal["step", "gradual", "unclear"]
 TaskId = Literal["binary", "multiclass", "multilabel"]
 ErrorKind = Literal["errors", "misses", "false_alarms"]
 Reason = Literal["truth", "prediction", "errors", "score", "output", "identifier", "lists", "ambiguous", "constant"]
@@ -245,6 +248,72 @@ class Scan(Record, frozen=True):
     repeats: list[str] | None
 
 
+class Period(Record, frozen=True):
+    """`end` is the last day or number in it. A period that is too small to describe has no metrics or classes."""
+
+    start: Moment
+    end: Moment
+    n: int
+    metrics: dict[str, Estimate]
+    classes: dict[str, ClassResult]
+
+
+class Shift(Record, frozen=True):
+    """A change over time, in the errors within the true classes or in the mix of those. `at` is its first day.
+
+    `earliest` and `latest` are the interval for a step's time, or the ends of a gradual change. `by_mix` is the
+    change in accuracy that the mix of classes alone explains. `labels` are the classes that clearly changed, and
+    `is_of_class` says that the first of them shows it better than all errors do.
+    """
+
+    what: Literal["errors", "class_mix"]
+    at: Moment
+    shape: Shape
+    earliest: Moment
+    latest: Moment
+    before: Period
+    after: Period
+    by_mix: float
+    labels: list[str]
+    is_of_class: bool
+
+    @property
+    def mix_helps(self) -> bool:
+        return self.by_mix > 0
+
+
+class Oddity(Record, frozen=True):
+    """The accuracy, or the recall of `label`, in a fold that differs beyond chance and in the other folds."""
+
+    label: str | None
+    own: float
+    others: float
+
+    @property
+    def rates(self) -> tuple[float, float]:
+        return self.own, self.others
+
+
+class FoldResult(Record, frozen=True):
+    """`lacks` are the true classes that occur only in other folds."""
+
+    name: str
+    n: int
+    metrics: dict[str, Estimate]
+    stands_out: Oddity | None = None
+    lacks: list[str] = []
+
+
+class Spread(Record, frozen=True):
+    """Of a metric over the `folds` in which it is defined. `sd` divides by one less than their number."""
+
+    folds: int
+    mean: float
+    sd: float
+    lowest: float
+    highest: float
+
+
 class ModelResult(Record, frozen=True):
     """`threshold` is the one by which the predictions were derived from scores, if there was just one.
 
@@ -264,6 +333,10 @@ class ModelResult(Record, frozen=True):
     invalid_answers: Annotated[int, Meta(ge=0)] = 0
     threshold: float | None = None
     threshold_is_default: bool = False
+    periods: list[Period] = []
+    changes: list[Shift] = []
+    folds: list[FoldResult] = []
+    fold_spread: dict[str, Spread] = {}
     slices: list[Slice] = []
 
 
@@ -360,10 +433,17 @@ class Heading(Record, frozen=True):
 
 
 class Sampling(Record, frozen=True):
+    """`copies` is how often each case occurs, where folds were taken for runs over the same cases."""
+
     level: Annotated[float, Meta(gt=0, lt=1)]
     weighted: bool
     effective_n: float
     clusters: int | None
+    copies: int = 1
+
+    @property
+    def are_plain_rows(self) -> bool:
+        return not self.weighted and self.clusters is None and self.copies == 1
 
 
 class Settings(Record, frozen=True):
@@ -383,6 +463,7 @@ class Settings(Record, frozen=True):
     strict: bool
     reference_group: tuple[str, ...] = ()
     judge_by: str | None = None
+    period: str | None = None
 
     @property
     def has_costs(self) -> bool:
@@ -403,7 +484,10 @@ _FIRST_SETTINGS = Settings(0.95, (), (), False, 15, 0.9, 0.9, None, None, 30, 1,
 
 
 class Results(Record, frozen=True):
-    """An audit by reportgen. The last model is the one audited; `sampling` is null in a scenario."""
+    """An audit by reportgen. The last model is the one audited; `sampling` is null in a scenario.
+
+    `period` is the length of the models' periods, such as "month", if they are of dates.
+    """
 
     format: Literal[1]
     task: TaskId
@@ -420,6 +504,7 @@ class Results(Record, frozen=True):
     created: Annotated[str, Meta(pattern=r"^\d{4}-\d\d-\d\d$")]
     versions: dict[str, str]
     settings: Settings = _FIRST_SETTINGS
+    period: str | None = None
     scan: Scan | None = None
 
     @property

@@ -52,6 +52,8 @@ class LayoutSettings(ValueSettings, frozen=True):
     cluster: str | None
     by: tuple[str, ...]
     cut: tuple[str, ...]
+    time: str | None
+    fold: str | None
     scan: bool
     skip: tuple[str, ...]
     model: str | None

@@ -38,6 +38,22 @@ def _by_task(of_classes: Part, of_label_sets: Part) -> Part:
     return lambda d, say: (of_classes if d.task.exclusive else of_label_sets)(d, say)
 
 
+def _time_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
+    if not d.model.periods:
+        return []
+    from reportgen.document.time import time_blocks
+
+    return time_blocks(d, say)
+
+
+def _fold_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
+    if not d.model.folds:
+        return []
+    from reportgen.document.folds import fold_blocks
+
+    return fold_blocks(d, say)
+
+
 # Each section's title and sentences are in the wording file that is named after it.
 SECTIONS: dict[str, Part] = {
     "verdict": verdict_blocks,
@@ -50,6 +66,8 @@ SECTIONS: dict[str, Part] = {
     "confusion": _by_task(confusion.confusion_blocks, label_sets.confusion_blocks),
     "groups": group_blocks,
     "slices": slice_blocks,
+    "time": _time_blocks,
+    "folds": _fold_blocks,
     "scores": score_blocks,
     "prevalence": prevalence_blocks,
     "formulas": formula_blocks,

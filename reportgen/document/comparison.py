@@ -55,7 +55,7 @@ def _dots(d: Diagnosis, say: Sentences) -> Figure:
 
 def _pair(d: Diagnosis, say: Sentences, pair: Comparison) -> list[Block]:
     sampling, words = d.results.sampling, say.of("verdict")
-    are_plain_rows = sampling is not None and not sampling.weighted and sampling.clusters is None
+    are_plain_rows = sampling is not None and sampling.are_plain_rows
     changes = [Measured(d.task.metric(name), change, d.class_of(name)) for name, change in pair.metrics.items()]
     rows = [[Cell(capital(say.named(change))), *map(Cell, difference(change))] for change in changes]
     table = Table(say.differences(pair), ["Metric", "Change", say.interval_name()], rows)

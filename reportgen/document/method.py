@@ -95,4 +95,4 @@ def _intervals(d: Diagnosis, say: Sentences, sampling: Sampling) -> list[Block]:
         methods.append(say.of_differences())
     if sampling.weighted:
         methods.append(say.of_weights(round(sampling.effective_n)))
-    return [Heading(say.intervals()), Paragraph(say.assumptions(sampling.clusters)), Bullets(methods)]
+    return [Heading(say.intervals()), Paragraph(say.assumptions(sampling.clusters, sampling.copies)), Bullets(methods)]

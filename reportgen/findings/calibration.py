@@ -93,7 +93,7 @@ def _kind_of_slope(d: Diagnosis, factor: float) -> str | None:
 def _faulty_top(d: Diagnosis, bins: list[CalibrationBin]) -> Level | None:
     """The highest bins together, if they are far off. A line through the many low scores can miss that."""
     sampling, tails = d.results.sampling, []
-    if sampling is None or sampling.weighted or sampling.clusters is not None:
+    if sampling is None or not sampling.are_plain_rows:
         return None
     for tail in (bins[first:] for first in range(1, len(bins))):
         rows = sum(part.weight for part in tail)

@@ -51,7 +51,7 @@ def dependent_rows(d: Diagnosis) -> Findings:
     sampling = d.results.sampling
     if sampling and sampling.clusters is not None and (lacking := thresholds.FEW_CLUSTERS - sampling.clusters) > 0:
         yield found("too-few-clusters", "warning", clusters=sampling.clusters, lacking=lacking)
-    if sampling and sampling.effective_n < thresholds.UNEVEN_WEIGHTS * d.results.n:
+    if sampling and sampling.effective_n * sampling.copies < thresholds.UNEVEN_WEIGHTS * d.results.n:
         severity: Severity = "warning" if sampling.effective_n < thresholds.FEW_ROWS else "note"
         yield found("uneven-weights", severity, count=d.results.n, effective=round(sampling.effective_n))
 

@@ -2,7 +2,19 @@
 
 from typing import get_args
 
-from reportgen.findings import calibration, classes, comparisons, evidence, groups, overall, release, scores, slices
+from reportgen.findings import (
+    calibration,
+    classes,
+    comparisons,
+    evidence,
+    folds,
+    groups,
+    overall,
+    release,
+    scores,
+    slices,
+    time,
+)
 from reportgen.findings.diagnosis import Diagnosis
 from reportgen.findings.rule import Found
 from reportgen.results import Severity
@@ -13,6 +25,8 @@ RULES = [
     *comparisons.RULES,
     *groups.RULES,
     *slices.RULES,
+    *time.RULES,
+    *folds.RULES,
     *scores.RULES,
     *calibration.RULES,
     *evidence.RULES,

@@ -76,8 +76,27 @@ THRESHOLD_FACTOR = 2
 ERRORS_SPARED = 0.25
 # A best F1 that flags this share of the other rows is little more than flagging everything.
 NEARLY_ALL = 0.8
+# A share that is right has fallen notably by the first, or by less if the errors grow by the ratio. It has fallen
+# much by the second with that ratio or once the errors double, and far by the third if they double too.
+NOTABLE_FALL, LARGE_FALL, FAR_FALL = 0.01, 0.03, 0.15
+NOTABLE_ERROR_RATIO = 1.15
+# A finding tells of this many changes over time, and counts the rest.
+CHANGES_TOLD = 3
 
 
 def reaches(value: float, threshold: float) -> bool:
     """Rounded, so that a value on the threshold does not fall short by its last bit."""
     return round(value, 12) >= threshold
+
+
+def is_notable_fall(high: float, low: float) -> bool:
+    return reaches(high - low, NOTABLE_FALL) or 1 - low > NOTABLE_ERROR_RATIO * (1 - high)
+
+
+def is_large_fall(high: float, low: float) -> bool:
+    ratio = NOTABLE_ERROR_RATIO if reaches(high - low, LARGE_FALL) else 2
+    return reaches(high - low, FAR_FALL) or 1 - low > ratio * (1 - high)
+
+
+def falls_far(high: float, low: float) -> bool:
+    return reaches(high - low, FAR_FALL) and 1 - low >= 2 * (1 - high)

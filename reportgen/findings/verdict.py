@@ -8,11 +8,13 @@ from reportgen.findings.answer import comparison_headline, comparison_sentences
 from reportgen.findings.calibration import is_miscalibrated
 from reportgen.findings.diagnosis import Diagnosis
 from reportgen.findings.facts import Measured
+from reportgen.findings.folds import fold_headline, fold_sentences
 from reportgen.findings.groups import group_headline, group_sentences, ranking_headline
 from reportgen.findings.headlines import doubt_of_data, lack_of_skill, own_headline
 from reportgen.findings.pairs import errors
 from reportgen.findings.slices import slice_headline, slice_sentences
 from reportgen.findings.thresholds import reaches
+from reportgen.findings.time import time_headline, time_sentences
 from reportgen.rounding import printed_gap
 from reportgen.said import Said, said
 
@@ -35,14 +37,17 @@ def verdict(d: Diagnosis) -> Verdict:
     headline = (
         [*doubt_of_data(d)]
         or comparison_headline(d)
-        or [ranking_headline(d) or lack_of_skill(d) or group_headline(d) or slice_headline(d) or own_headline(d)]
+        or [ranking_headline(d) or lack_of_skill(d) or _failing_part(d) or own_headline(d)]
     )
     comparison, model = list(comparison_sentences(d)) if d.comparisons else [], _of_model(d)
     if not d.perfect:
         (comparison if _speaks_of_f1(comparison) else model).append(said("what_f1_is", is_mean=d.lead_id == "macro_f1"))
-    return Verdict(
-        [*unmet, *headline], comparison, model, [*group_sentences(d), *slice_sentences(d, headline), *requirements]
-    )
+    where = [*group_sentences(d), *slice_sentences(d, headline), *time_sentences(d, headline), *fold_sentences(d)]
+    return Verdict([*unmet, *headline], comparison, model, [*where, *requirements])
+
+
+def _failing_part(d: Diagnosis) -> Said | None:
+    return group_headline(d) or time_headline(d) or slice_headline(d) or fold_headline(d)
 
 
 def _speaks_of_f1(sentences: list[Said]) -> bool:

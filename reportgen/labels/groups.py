@@ -40,7 +40,7 @@ def grouping(rows: Rows, field: Field, free_text: Collection[str], settings: Lab
     named = set(group_of.values()) - {MISSING_GROUP}
     if len(named) > MOST_GROUP_VALUES:
         raise too_many_group_values(field)
-    if settings.is_guarded and not field.edges:
+    if settings.is_guarded and not field.edges and field.kind != "fold":
         _refuse_an_id(field, sizes, settings)
     for text, name in group_of.items():
         if name != text and sizes.get(name, 0) >= settings.smallest_named:

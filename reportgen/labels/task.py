@@ -32,7 +32,13 @@ def label_rows(rows: Rows, names: Names | None, settings: LabelSettings) -> Pred
         weight_squares=rows.squares,
         cluster=clusters(rows, layout.cluster) if layout.cluster else None,
         groups={field.columns[0]: grouping(rows, field, free_text, settings) for field in layout.groups},
+        folds=grouping(rows, layout.fold, free_text, settings) if layout.fold else None,
     )
+    if layout.time:
+        from reportgen.labels.times import times
+
+        labelled = replace(labelled, times=times(rows, layout.time, settings.missing))
+    labelled = labelled.as_copies(rows.copies)
     if not rows.features:
         return labelled
     from reportgen.labels.scanned import scanned

@@ -14,7 +14,14 @@ from reportgen.read.column_names import dotted, is_item, numbered, without_share
 from reportgen.read.table import Table
 
 ScoreKind = Literal["positive", "classes", "confidence"]
-Kind = Literal["labels", "indicators", "numbers", "counts", "group", "key", "feature"]
+Kind = Literal["labels", "indicators", "numbers", "counts", "group", "key", "time", "fold", "feature"]
+
+
+class Clock(NamedTuple):
+    """How a column tells the time. Numbers are rounded down to a multiple of `step`, unless that is 0."""
+
+    kind: Literal["written", "digits", "months", "epoch", "numbers"] = "written"
+    step: float = 0.0
 
 
 class Field(Struct, frozen=True, eq=False):
@@ -25,6 +32,7 @@ class Field(Struct, frozen=True, eq=False):
     kind: Kind
     names: tuple[str, ...] = ()
     edges: tuple[float, ...] = ()
+    clock: Clock = Clock()
 
     @property
     def is_positional(self) -> bool:
@@ -94,6 +102,8 @@ class Layout(Struct, frozen=True):
     groups: list[Field] = []
     other_truths: list[Field] = []
     order: Sequence[str] = ()
+    time: Field | None = None
+    fold: Field | None = None
     # The columns of a scan. They have no part in the audit itself, so they are not among the `fields`.
     features: list[Field] = []
 
@@ -109,7 +119,8 @@ class Layout(Struct, frozen=True):
     @property
     def fields(self) -> list[Field]:
         others = filter(None, (*(model.replaced for model in self.models), self.count, self.weight, self.cluster))
-        return [*self.label_fields, *self.other_truths, *self.score_fields, *others, *self.groups]
+        splits = [*self.groups, *filter(None, (self.time, self.fold))]
+        return [*self.label_fields, *self.other_truths, *self.score_fields, *others, *splits]
 
     def moved_to(self, table: Table) -> "Layout":
         """The same columns of another table."""
@@ -123,7 +134,7 @@ class Layout(Struct, frozen=True):
         ]
         groups = list(map(move, self.groups))
         moved = Layout(move(self.truth), models, move(self.count), move(self.weight), move(self.cluster), groups)
-        return replace(moved, features=list(map(move, self.features)))
+        return replace(moved, time=move(self.time), fold=move(self.fold), features=list(map(move, self.features)))
 
 
 def select(table: Table, spec: str, option: str) -> tuple[str, ...]:

@@ -42,7 +42,12 @@ def find_layout(inputs: Inputs, settings: LayoutSettings, log: Log) -> Layout:
         weight=extra(settings.weight, "--weight", "numbers") if settings.weight else None,
         cluster=extra(settings.cluster, "--cluster", "key") if settings.cluster else None,
         groups=_with_edges(list(groups.values()), settings),
+        fold=extra(settings.fold, "--fold", "fold") if settings.fold else None,
     )
+    if settings.time:
+        from reportgen.layout.time_column import with_clock
+
+        layout = replace(layout, time=with_clock(extra(settings.time, "--time", "time")))
     # In one table an id has nothing to join, and can only say which rows are the same case.
     is_alone = len({field.table for field in layout.fields}) == 1
     if is_alone and settings.is_guarded and settings.id not in (None, NO_COLUMN) and not settings.cluster:
@@ -54,6 +59,10 @@ def find_layout(inputs: Inputs, settings: LayoutSettings, log: Log) -> Layout:
             "Separate tables of counts do not say which rows each model gets right, so they cannot be compared. "
             "Count in one table, by the truth and every model's prediction, and repeat --pred."
         )
+    if layout.fold and not layout.cluster and settings.id != NO_COLUMN:
+        from reportgen.layout.case_column import id_across_folds
+
+        layout = replace(layout, cluster=id_across_folds(layout))
     if rest := without_total_rows(layout, settings, log):
         layout = layout.moved_to(rest)
     if settings.is_guarded:
@@ -98,6 +107,11 @@ def _show_columns(layout: Layout, log: Log) -> None:
         if field:
             in_file = apart and field.brief != field.table.name
             log.show(role, f"{field.brief} in {field.table.name}" if in_file else field.brief)
-    for role, field in (("counts", layout.count), ("weights", layout.weight)):
+    for role, field in (
+        ("counts", layout.count),
+        ("weights", layout.weight),
+        ("time", layout.time),
+        ("folds", layout.fold),
+    ):
         if field:
             log.show(role, field.brief)

@@ -135,7 +135,8 @@ class ModelFinder(NamedTuple):
         """The columns to which options give another part. One may also group by the truth or the predictions."""
         settings, groups = self.settings, _columns(table, self.settings.by)
         groups -= {*best_named(table.columns, "truth"), *best_named(table.columns, "prediction")}
-        return groups | _columns(table, [settings.id, settings.weight, settings.count, settings.cluster])
+        others = [settings.id, settings.weight, settings.count, settings.cluster, settings.time, settings.fold]
+        return groups | _columns(table, others)
 
     def _truths(self, head: Evidence, taken: set[str], alone: bool) -> list[Proposal]:
         """`alone` says that the table holds no predictions."""

@@ -9,7 +9,7 @@ from reportgen.metrics.group_ranking import with_rankings
 from reportgen.metrics.groups import group_plan, judged_groups, measure_groups, split
 from reportgen.metrics.judge import asked_metric, check_asked
 from reportgen.metrics.measure import measure_all
-from reportgen.metrics.model import full_plan, model_result
+from reportgen.metrics.model import brief_plan, full_plan, model_result
 from reportgen.metrics.requirements import check, parse_rule
 from reportgen.metrics.sample import Units
 from reportgen.metrics.task import task_of
@@ -28,6 +28,7 @@ class Figures(NamedTuple):
     comparisons: list[Comparison]
     requirements: list[Requirement]
     sampling: Sampling | None
+    period: str | None
     scan: Scan | None = None
 
 
@@ -45,12 +46,20 @@ def compute_figures(
     # Cells are far fewer than rows, but have no scores.
     grouped = predictions if any(metric.needs_scores for metric in asked_of_groups) else cells
     partitions = split(grouped, settings.smallest_named, {rule.group and rule.group.strip() for rule in rules})
-    measured, models = [], []
+    measured, models, period = [], [], None
     for model in range(len(predictions.models)):
         plan = full_plan(predictions, model, settings, level, [*(rule.metric for rule in rules), *judges])
         measured.append(measure_all(predictions, plan))
         groups, gaps = measure_groups(grouped, partitions, group_plan(grouped, plan, asked_of_groups))
         models.append(model_result(measured[-1], with_rankings(groups, predictions, plan), gaps))
+        if predictions.times:
+            from reportgen.metrics.periods import over_time
+
+            period, models[-1] = over_time(models[-1], predictions, predictions.times, brief_plan(predictions, plan))
+        if predictions.folds:
+            from reportgen.metrics.folds import by_fold
+
+            models[-1] = by_fold(models[-1], predictions, predictions.folds, brief_plan(predictions, plan))
     for judge in judges:
         check_asked(judge, models)
     pairs = list(combinations(measured, 2))
@@ -65,10 +74,11 @@ def compute_figures(
         comparisons=[compare(a, b, judged, settings) for a, b in pairs],
         requirements=[check(rule, models[-1], aliases, settings, cells.is_guarded) for rule in rules],
         sampling=sampling,
+        period=period,
     )
 
 
 def _sampling(cells: Predictions, level: float) -> Sampling:
     units = Units.of(cells)
     clusters = None if cells.cluster is None else int(units.repeat.sum())
-    return Sampling(level, cells.weight is not None, units.total / units.row_weight, clusters)
+    return Sampling(level, cells.is_weighted, units.total / units.row_weight, clusters, cells.copies)

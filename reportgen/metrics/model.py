@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from reportgen.metrics import catalog, label_sets
 from reportgen.metrics.baselines import positive_baselines
 from reportgen.metrics.catalog import Metric
@@ -30,6 +32,12 @@ def full_plan(rows: Predictions, model: int, settings: Settings, level: float | 
         *map(catalog.top_k_accuracy, sorted(ks)),
     ]
     return Plan(model, metrics, settings, level, listed=range(len(rows.labels)))
+
+
+def brief_plan(rows: Predictions, full: Plan) -> Plan:
+    """What each period and each fold gets: the headline figures, and the one that the model is judged by."""
+    wanted = {*task_of(rows).headline, "precision", "recall", "f1", full.settings.judge_by}
+    return replace(full, metrics=[metric for metric in full.metrics if metric.id in wanted], listed=())
 
 
 def model_result(measured: Measurement, groups: list[Group], gaps: list[Gap]) -> ModelResult:

@@ -131,7 +131,7 @@ class Sample:
         self.per_row = _tabulate(self.cell, self.kind, None, len(self.mass))
         self.right = rows_right(cells, model)
         self.included: Bools = (self.row_counts.sum(axis=0) > 0) | (not self.task.exclusive)
-        self.is_whole = cells.weight is None and bool((self.mass % 1 == 0).all())
+        self.is_whole = not cells.is_weighted and bool((self.mass % 1 == 0).all())
 
     @property
     def class_shares(self) -> Floats:

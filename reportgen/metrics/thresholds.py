@@ -46,7 +46,7 @@ def _unscored_cases(scored: ScoredRows, label: str) -> float:
 
 def _at(scored: ScoredRows, ranking: Ranking, goal: Any, label: str, level: int | None, positives: float) -> Threshold:
     """With no `level`, nothing is flagged."""
-    whole, other, is_guarded = scored.rows.weight is None, scored.scores.given_for, scored.rows.is_guarded
+    whole, other, is_guarded = not scored.rows.is_weighted, scored.scores.given_for, scored.rows.is_guarded
     if level is None:
         return Threshold(goal, label, None, 0, 0, as_counts([positives], whole)[0])
     tp, fp, fn = as_counts([ranking.tp[level], ranking.fp[level], positives - ranking.tp[level]], whole)

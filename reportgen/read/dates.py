@@ -44,7 +44,7 @@ def as_dates(column: pl.Series) -> pl.Series | None:
     if column.dtype.is_numeric() or column.dtype.is_nested():
         return None
     text = as_text(column)
-    days = without_clock(text)
+    days = _without_clock(text)
     distinct = days.unique()
     dates = read_days(distinct)
     if dates.count() < distinct.count() or not dates.count():
@@ -53,7 +53,17 @@ def as_dates(column: pl.Series) -> pl.Series | None:
     return (found + _time_of_day(text)).alias(column.name)
 
 
-def without_clock(text: pl.Series) -> pl.Series:
+def as_days(column: pl.Series) -> pl.Series:
+    """Text that names each cell's day. It has few distinct values, which `read_days` takes once all are known."""
+    if column.dtype == pl.Datetime:
+        return column.dt.date().cast(pl.String)
+    text = as_text(column)
+    if text.str.contains(r"^\d{4}-\d\d-\d\d(?:$|[T ]\d)").all():
+        return text.str.head(10)
+    return _without_clock(text)
+
+
+def _without_clock(text: pl.Series) -> pl.Series:
     """The part of each cell that names the day, or null if the cell is missing."""
     days = text.str.replace_all("[\u00a0\u202f]", " ").str.replace(CLOCK, " ").str.strip_chars()
     return days.set(days.str.to_lowercase().is_in(NO_DATE).fill_null(False), None)

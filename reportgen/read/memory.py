@@ -11,8 +11,9 @@ from reportgen.read.columns import frame_of, library, to_columns
 from reportgen.read.frames import NAME, frame_columns, frame_table, is_frame, is_records
 from reportgen.read.table import FrameTable, Table, unique_names
 
+_NAMED_BY_SERIES = ("by", "show", "time", "fold")
 # Options that may hold a column's values in place of its name.
-VALUE_OPTIONS = ("true", "pred", "score", "proba", "confidence", "weight", "count", "cluster", "by", "show")
+VALUE_OPTIONS = ("true", "pred", "score", "proba", "confidence", "weight", "count", "cluster", *_NAMED_BY_SERIES)
 
 
 def memory_table(data: Any, predicted: Any, given: Mapping[str, Any]) -> tuple[Table, dict[str, Any]]:
@@ -79,7 +80,7 @@ def _named_parts(option: str, values: Any) -> dict[str, Any]:
     """A mapping holds several models or several group columns."""
     if isinstance(values, Mapping):
         return {str(name): part for name, part in values.items()}
-    own = getattr(values, "name", None) if option in ("by", "show") else None
+    own = getattr(values, "name", None) if option in _NAMED_BY_SERIES else None
     return {own or {"true": "y_true", "pred": "y_pred", "by": "group"}.get(option, option): values}
 
 

@@ -12,6 +12,7 @@ from pyspark.sql import functions as sql
 from pyspark.sql import types
 
 from reportgen.exceptions import InputError
+from reportgen.read.dates import CLOCK
 from reportgen.read.numbers import OVERSHOOT
 from reportgen.read.table import HEAD_ROWS, MEAN_SQUARE, ROWS, SAMPLE_ROWS, Batches, Summary, Table, unique_names
 
@@ -67,7 +68,7 @@ class SparkTable(Table):
     on_cluster = True
 
     def __init__(self, frame: Any) -> None:
-        self.summary = Summary({}, None, {})
+        self.summary = Summary({}, None, {}, {})
         with _spark_errors():
             # Columns go by number, so that no name needs quoting and none clashes.
             numbered = frame.toDF(*(f"c{position}" for position in range(len(frame.columns))))
@@ -106,6 +107,8 @@ class SparkTable(Table):
                 edges = summary.edges[name]
                 lower = (sql.when(numbers[name] >= edge, edge) for edge in reversed(edges))
                 keys[self.own[name]] = sql.coalesce(*lower, sql.when(numbers[name] < edges[0], -math.inf))
+            for name in summary.times.keys() & set(columns):
+                keys[self.own[name]] = _coarse(sql.col(self.own[name]), self.head[name], summary.times[name])
             if summary.weight in numbers:
                 weight = numbers[summary.weight]
                 # A weight that is 0, missing or wrong keeps its own row, to be left out or reported.
@@ -157,6 +160,13 @@ class SparkTable(Table):
         else:
             place = (finite - lowest) / ((highest - lowest) or 1) if lowest is not None else finite
         return {f"{own}_bin": sql.floor(place * bins), f"{own}_side": score >= threshold}
+
+
+def _coarse(time: Any, head: pl.Series, step: float | None) -> Any:
+    """A time as the middle of its step, or as its day. A timestamp's day is that of the session's zone."""
+    if step is None:
+        return sql.regexp_replace(time.cast("string"), CLOCK, " ")
+    return (sql.floor(time / step + 1e-9) + 0.5) * step if step and head.dtype.is_numeric() else time
 
 
 def _width(column: pl.Series) -> int:

@@ -26,11 +26,14 @@ Grid = list[list[str]]
 
 
 class Summary(NamedTuple):
-    """The columns that need not be read value by value: scores with their thresholds, a weight, groups with edges."""
+    """The columns that need not be read value by value: scores with their thresholds, a weight, groups with edges,
+    and a time with the step that its numbers are rounded down to, or None if it is written as dates.
+    """
 
     scores: dict[str, float]
     weight: str | None
     edges: dict[str, tuple[float, ...]]
+    times: dict[str, float | None]
 
 
 class Table:

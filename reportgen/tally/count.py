@@ -23,7 +23,11 @@ def count_rows(layout: Layout, settings: TallySettings, log: Log) -> Rows:
     is_binned = any(field.table.on_cluster for field in layout.fields) and plan_summary(layout, settings, log)
     gatherer = Gatherer(layout, log, settings.has_sets)
     rows = as_rows(gatherer.read(paired_batches(gatherer, settings)), gatherer, settings, is_binned)
-    if settings.id != NO_COLUMN:
+    if layout.fold and not layout.cluster and settings.id != NO_COLUMN:
+        from reportgen.tally.runs import copies_of_each_case
+
+        rows.copies = copies_of_each_case(rows, layout.fold)
+    if settings.id != NO_COLUMN and rows.copies == 1:
         log.repeated_ids = repeated_ids(layout, settings.join_on)
     return rows
 

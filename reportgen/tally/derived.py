@@ -1,4 +1,4 @@
-"""Text columns made from numbers: bins of a numeric group, and label sets from 0/1 columns."""
+"""Text columns made from numbers: bins of a numeric group, steps of time, and label sets from 0/1 columns."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -21,6 +21,10 @@ def binned(field: Field, column: pl.Series) -> pl.Series:
     numbers = column.to_numpy()
     place = np.where(np.isnan(numbers), len(field.edges) + 1, np.searchsorted(field.edges, numbers, side="right"))
     return pl.Series([*bin_names(field.edges), None]).gather(place)
+
+
+def stepped(numbers: pl.Series, step: float) -> pl.Series:
+    return (numbers / step + 1e-9).floor() * step + 0.0 if step else numbers
 
 
 def flagged_sets(field: Field, batch: pl.DataFrame) -> pl.Series:

@@ -12,7 +12,7 @@ from reportgen.read.log import Log
 from reportgen.read.numbers import Marks, as_numbers, decimal_marks
 from reportgen.read.table import MEAN_SQUARE, ROWS, Batches, Table, one_ahead, rows_in
 from reportgen.read.values import as_text
-from reportgen.tally.derived import binned, flagged_sets
+from reportgen.tally.derived import binned, flagged_sets, stepped
 from reportgen.tally.features import Carrier
 from reportgen.tally.limits import (
     MOST_CLASSES,
@@ -84,6 +84,12 @@ class Gatherer:
             return [column.alias(name) for column, name in zip(numbers, self.score_keys(field), strict=True)]
         if field.kind == "indicators":
             return [flagged_sets(field, batch).alias(key)]
+        if field.kind == "time" and field.clock.kind == "written":
+            from reportgen.read.dates import as_days
+
+            return [as_days(first).alias(key)]
+        if field.kind == "time":
+            return [stepped(self._numbers(field, first), field.clock.step).alias(key)]
         if field.edges:
             return [binned(field, self._numbers(field, first)).alias(key)]
         return [(as_text(first) if first.dtype.is_nested() or first.dtype == pl.Object else first).alias(key)]
@@ -94,7 +100,8 @@ class Gatherer:
     def _marks_in(self, table: Table) -> dict[str, Marks]:
         """How each column writes its numbers, from a pass of its own once a comma turns up."""
         if table not in self._marks:
-            fields = [field for field in self.keys if field.table is table and (field not in self.texts or field.edges)]
+            own = (field for field in self.keys if field.table is table)
+            fields = [field for field in own if field not in self.texts or field.edges or field.kind == "time"]
             marks: dict[str, Marks] = {column: {} for field in fields for column in field.columns}
             for batch in table.batches(list(marks)):
                 marks = {column: decimal_marks(batch[column]) | known for column, known in marks.items()}
@@ -132,11 +139,15 @@ class Gatherer:
 
     def _check_limits(self, batch: pl.DataFrame, fields: dict[Field, str]) -> None:
         for field, key in fields.items():
-            limit = MOST_GROUP_VALUES if field.kind == "group" else MOST_CLASSES
-            if field.kind not in ("group", "labels") or batch.height <= limit or batch[key].n_unique() <= limit + 1:
+            limit = MOST_GROUP_VALUES if field.kind in ("group", "fold") else MOST_CLASSES
+            if (
+                field.kind not in ("group", "fold", "labels")
+                or batch.height <= limit
+                or batch[key].n_unique() <= limit + 1
+            ):
                 continue
             values = batch[key].unique().drop_nulls().cast(pl.String)
-            if field.kind == "group":
+            if field.kind != "labels":
                 raise too_many_group_values(field)
             if not self.set_delimiters and not values.str.contains(f"[{SET_MARK}\\[]").any():
                 raise too_many_classes(field, values)

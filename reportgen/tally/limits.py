@@ -33,6 +33,11 @@ def too_many_classes(field: Field, values: pl.Series) -> InputError:
 
 def too_many_group_values(field: Field) -> InputError:
     name = field.columns[0]
+    if field.kind == "fold":
+        return InputError(
+            f"Found more than {MOST_GROUP_VALUES:,} folds in {field}, which is the limit. "
+            f"If it is an id, give --cluster {shell_word(name)} in place of --fold."
+        )
     return InputError(
         f"Found more than {MOST_GROUP_VALUES:,} values in the group {field}, which is the limit. "
         f"If it is an id, give --cluster {shell_word(name)} in place of --by. "

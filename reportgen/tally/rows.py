@@ -31,6 +31,7 @@ class Rows(Struct, dict=True):
     has_binned_scores: bool
     entries: Ints | None = None
     features: dict[str, pl.Series] = {}
+    copies: int = 1
 
     def __post_init__(self) -> None:
         self._per_value: dict[Field, Floats] = {}

@@ -35,7 +35,9 @@ def plan_summary(layout: Layout, settings: TallySettings, log: Log) -> bool:
     binned = [field for field in layout.score_fields if field in plain and as_number(given) is not None]
     scores = {plain[field]: field.reachable(float(given)) for field in binned}
     edges = {plain[field]: field.edges for field in layout.groups if field.edges and field in plain}
-    table.plan(Summary(scores, plain.get(layout.weight) if layout.weight else None, edges))
+    clocks = {field.columns[0]: field.clock for field in filter(None, [layout.time]) if uses[field.columns[0]] == 1}
+    times = {name: None if clock.kind == "written" else clock.step for name, clock in clocks.items()}
+    table.plan(Summary(scores, plain.get(layout.weight) if layout.weight else None, edges, times))
     if scores:
         log.note("scores_binned")
     return bool(scores)

@@ -9,6 +9,7 @@ from jinja2 import Undefined
 from reportgen import rounding, text
 from reportgen.exceptions import quoted
 from reportgen.wording import numbers
+from reportgen.wording.moments import moment
 
 
 def printed(fact: Any) -> Any:
@@ -49,6 +50,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "stated_percent": rounding.stated_percent,
     "bound": numbers.bound,
     "difference": numbers.difference,
+    "moment": moment,
     "interval": numbers.interval,
     "value": numbers.value,
     "capital": text.capital,

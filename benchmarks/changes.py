@@ -1,0 +1,115 @@
+"""How often a change over time is claimed, found and dated: python -m benchmarks.changes [TABLES] [FIRST_SEED]."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import reportgen
+
+ROWS, DAYS, FIRST_DAY = 10_000, 365, np.datetime64("2024-01-01")
+Curve = Callable[[Any, float], Any]
+
+
+def level(value: float) -> Curve:
+    return lambda when, at: np.full(len(when), value)
+
+
+def step(before: float, after: float, length: float = 1) -> Curve:
+    return lambda when, at: np.where((when >= at) & (when < at + length), after, before)
+
+
+def drift(first: float, last: float) -> Curve:
+    return lambda when, at: first + (last - first) * when
+
+
+class Case(NamedTuple):
+    """`misses` and `alarms` are the two classes' error rates, and `share` the positive class's, over time."""
+
+    expected: str | None = None
+    misses: Curve = level(0.1)
+    alarms: Curve = level(0.1)
+    share: Curve = level(0.3)
+    rows: int = ROWS
+    days: int = DAYS
+    repeats: int = 1
+    # Standard deviations of the log-odds of an error, by day, week and cluster; and of the log of a weight.
+    by_day: float = 0
+    by_week: float = 0
+    by_cluster: float = 0
+    weights: float = 0
+    classes: int = 2
+    growth: float = 1
+
+
+STEP = {"misses": step(0.1, 0.15), "alarms": step(0.1, 0.15)}
+CASES = {
+    "No change": Case(),
+    "No change, 300 rows": Case(rows=300),
+    "No change, 1% errors and a 2% class": Case(misses=level(0.3), alarms=level(0.005), share=level(0.02)),
+    "No change, 20 classes": Case(classes=20),
+    "No change, each row 5 times": Case(repeats=5),
+    "No change, 1% errors, each row 10 times": Case(misses=level(0.01), alarms=level(0.01), repeats=10),
+    "No change, clusters": Case(by_cluster=1.5),
+    "No change, uneven weights": Case(weights=1.5),
+    "No change, noisy days": Case(by_day=0.6),
+    "No change, noisy weeks": Case(by_week=0.3),
+    "No change, 20 noisy days": Case(by_day=0.4, days=20),
+    "No change, noisy days that grow": Case(by_day=0.5, days=90, growth=0.3),
+    "Class mix alone": Case("class_mix", misses=level(0.4), alarms=level(0.05), share=step(0.1, 0.3)),
+    "Step from 10% to 15% errors": Case("errors", **STEP),
+    "The same in 12 dates": Case("errors", days=12, **STEP),
+    "Step from 15% to 10%": Case("errors", misses=step(0.15, 0.1), alarms=step(0.15, 0.1)),
+    "Two classes' changes cancel": Case("errors", misses=step(0.1, 0.2), alarms=step(0.2, 0.1), share=level(0.5)),
+    "A 3% class, from 20% to 60% missed": Case("errors", misses=step(0.2, 0.6), share=level(0.03)),
+    "Two weeks of 30% errors": Case("errors", misses=step(0.1, 0.3, 14 / DAYS), alarms=step(0.1, 0.3, 14 / DAYS)),
+    "Drift from 10% to 20%": Case("errors", misses=drift(0.1, 0.2), alarms=drift(0.1, 0.2)),
+}
+
+
+def table(case: Case, seed: int) -> tuple[dict[str, Any], str]:
+    """The arguments of an audit, and the first day after the change, which lies in the middle 60% of the time."""
+    random, rows = np.random.default_rng(seed), case.rows // case.repeats
+    first = int(random.uniform(0.2, 0.8) * case.days + 0.5)
+    day, cluster = (random.random(rows) ** case.growth * case.days).astype(int), random.integers(200, size=rows)
+    if case.by_cluster:
+        day = np.clip(random.integers(case.days, size=200)[cluster] + random.integers(-20, 20, rows), 0, case.days - 1)
+    when = day / case.days, first / case.days
+    truth = (random.random(rows) < case.share(*when)).astype(int)
+    truth = truth if case.classes == 2 else random.integers(case.classes, size=rows)
+    rate = np.where(truth == 1, case.misses(*when), case.alarms(*when))
+    luck = [(case.by_day, day), (case.by_week, day // 7), (case.by_cluster, cluster)]
+    odds = rate / (1 - rate) * np.exp(sum(random.normal(0, size, 1000)[unit] for size, unit in luck))
+    said = (truth + (random.random(rows) < odds / (1 + odds))) % case.classes
+    columns = {"y_true": truth, "y_pred": said, "time": FIRST_DAY + day}
+    columns |= {"cluster": cluster} if case.by_cluster else {}
+    columns |= {"weight": random.lognormal(0, case.weights, rows)} if case.weights else {}
+    return {name: np.repeat(values, case.repeats) for name, values in columns.items()}, str(FIRST_DAY + first)
+
+
+def outcomes(case: Case, seeds: range) -> Counter[str]:
+    """In how many tables each thing happened. The shape and the date are those of a change that was found alone."""
+    counts = Counter[str]()
+    for seed in seeds:
+        arguments, day = table(case, seed)
+        changes = reportgen.audit(**arguments, period="year").results.audited.changes
+        wanted = [change for change in changes if change.what == case.expected]
+        counts.update(false=len(wanted) < len(changes), found=bool(wanted))
+        counts.update([{2: "twice"}.get(len(wanted), "")])
+        if len(wanted) == 1:
+            counts.update([wanted[0].shape, "once"], dated=wanted[0].earliest <= day <= wanted[0].latest)
+    return counts
+
+
+def main(tables: int = 400, first_seed: int = 1_000_000) -> None:
+    columns = ["false", "found", "once", "twice", "step", "gradual", "dated"]
+    print(f"| Of {tables} tables | {' | '.join(columns)} |")
+    for name, case in CASES.items():
+        counts = outcomes(case, range(first_seed, first_seed + tables))
+        print(f"| {name} | {' | '.join(str(int(counts[column])) for column in columns)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

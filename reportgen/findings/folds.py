@@ -1,0 +1,51 @@
+"""Folds that differ from the others, or lack a class."""
+
+from collections.abc import Iterator
+
+from reportgen.findings import thresholds
+from reportgen.findings.diagnosis import Diagnosis
+from reportgen.findings.rule import Findings, Rule, found
+from reportgen.results import FoldResult, Oddity
+from reportgen.said import Said, said
+
+
+def odd_folds(d: Diagnosis) -> list[tuple[str, Oddity]]:
+    """Those that differ by enough to matter, the lowest against the others first."""
+    odd = [(fold.name, fold.stands_out) for fold in d.model.folds if fold.stands_out and not d.is_unusable]
+    notable = [(name, own) for name, own in odd if thresholds.is_notable_fall(max(own.rates), min(own.rates))]
+    return sorted(notable, key=lambda entry: entry[1].own - entry[1].others)
+
+
+def lacking_folds(d: Diagnosis) -> list[FoldResult]:
+    return [fold for fold in d.model.folds if fold.lacks]
+
+
+def fold_headline(d: Diagnosis) -> Said | None:
+    for name, oddity in odd_folds(d):
+        if oddity.label is None and thresholds.falls_far(oddity.others, oddity.own):
+            return said("headline_fold_fails", name=name, own=oddity.own)
+    return None
+
+
+def fold_sentences(d: Diagnosis) -> Iterator[Said]:
+    if spread := d.model.fold_spread.get("accuracy"):
+        odd, lacking = [name for name, _ in odd_folds(d)], [fold.name for fold in lacking_folds(d)]
+        yield said("over_folds", spread=spread, odd=odd, lacking=lacking)
+
+
+def fold_stands_out(d: Diagnosis) -> Findings:
+    if odd := odd_folds(d):
+        yield found("fold-stands-out", "warning", folds=odd)
+
+
+def fold_lacks_class(d: Diagnosis) -> Findings:
+    if folds := lacking_folds(d):
+        yield found("fold-lacks-class", "warning", folds=folds)
+
+
+def same_cases(d: Diagnosis) -> Findings:
+    if d.results.sampling and (copies := d.results.sampling.copies) > 1:
+        yield found("same-cases", "note", copies=copies, cases=d.results.n // copies)
+
+
+RULES: list[Rule] = [fold_stands_out, fold_lacks_class, same_cases]

@@ -1,0 +1,81 @@
+"""A model's figures in each fold, their spread, and the folds that differ from the others beyond chance."""
+
+import numpy as np
+from msgspec.structs import replace
+from scipy.special import ndtr
+
+from reportgen.arrays import Ints
+from reportgen.metrics.contrasts import Series, Sums, Tally, error_series, placed_cells
+from reportgen.metrics.groups import split
+from reportgen.metrics.measure import Plan, measure
+from reportgen.predictions import Grouping, Predictions
+from reportgen.results import MISSING_GROUP, POOLED, FoldResult, ModelResult, Oddity, Spread
+
+# The chance of singling out a fold falsely: by all its errors, and by one class's.
+_OF_ALL_ERRORS, _OF_CLASSES = 0.03, 0.015
+_MOST_SINGLED_OUT = 10
+
+
+def by_fold(model: ModelResult, rows: Predictions, folds: Grouping, plan: Plan) -> ModelResult:
+    """The spread leaves out the rows of no fold, and tiny folds, which are pooled."""
+    [partition] = split(replace(rows, groups={"fold": folds}), plan.settings.smallest_named, ())
+    if rows.copies > 1 and rows.weight_squares is not None:
+        # Within a fold, each case occurs once.
+        rows = replace(rows, weight_squares=rows.weight_squares / rows.copies)
+    named = [(by["fold"], subset) for by, subset in partition]
+    proper = [(name, subset) for name, subset in named if name not in (POOLED, MISSING_GROUP)]
+    odd = _oddities(rows, proper, plan.model) if plan.level and len(proper) > 1 else {}
+    present, results = {}, []
+    for name, own in measure(replace(rows, groups={}), named, plan):
+        present[name], n = {label for label, entry in own.classes.items() if entry.support}, own.counts.sample.cells.n
+        results.append(FoldResult(name, n, own.metrics if n >= plan.settings.smallest_named else {}, odd.get(name)))
+    every = set().union(*present.values())
+    lacking = {name: [label for label in rows.labels if label in every - present[name]] for name, _ in proper}
+    results = [replace(fold, lacks=lacking.get(fold.name, [])) for fold in results]
+    return replace(model, folds=results, fold_spread=_spreads([fold for fold in results if fold.name in lacking]))
+
+
+def _spreads(folds: list[FoldResult]) -> dict[str, Spread]:
+    spreads = {}
+    for name in dict.fromkeys(name for fold in folds for name in fold.metrics):
+        given = (fold.metrics[name].value for fold in folds if name in fold.metrics)
+        if len(values := np.array([value for value in given if value is not None])) > 1:
+            figures = values.mean(), values.std(ddof=1), values.min(), values.max()
+            spreads[name] = Spread(len(values), *map(float, figures))
+    return spreads
+
+
+def _oddities(rows: Predictions, folds: list[tuple[str, Ints]], model: int) -> dict[str, Oddity]:
+    """The clearest first. It is then set aside, or one bad fold would make all others look good."""
+    places, found = np.full(len(rows.truth), len(folds)), {}
+    for place, (_, subset) in enumerate(folds):
+        places[subset] = place
+    cells, places = placed_cells(rows, places)
+    series = error_series(cells, places, model)
+    # Of two folds, each is the other's mirror image.
+    tests = len(folds) if len(folds) > 2 else 1
+    for _ in range(min(len(folds) // 2, _MOST_SINGLED_OUT)):
+        tried = [_oddest(own, len(folds)) for own in series]
+        chances = [_OF_ALL_ERRORS, *(_OF_CLASSES / (len(series) - 1) for _ in series[1:])]
+        passed = [i for i, (z, _, _) in enumerate(tried) if 2 * tests * ndtr(-z) < chances[i]]
+        if not passed:
+            break
+        # All errors are the plainer reason, unless a class shows it far more clearly.
+        _, place, oddity = tried[max(passed, key=lambda i: tried[i][0] + (i == 0))]
+        found[folds[place][0]] = oddity
+        series = [own.only(places[own.among] != place) for own in series]
+    return found
+
+
+def _oddest(series: Series, folds: int) -> tuple[float, int, Oddity]:
+    tally = Tally(series, 0, folds)
+    inside, total = Sums(*tally.by_place), tally.total
+    seen = tally.seen_spread(np.arange(folds + 1), np.eye(folds, dtype=bool), inside)
+    z = np.sqrt(np.minimum(tally.gain(inside, at_most=1), inside.excess**2 / seen))
+    place = int(np.argmax(z + 1e-6 * (inside.excess > 0)))
+    label = None if series.label is None else series.cells.labels[series.label]
+    if not z[place]:
+        return 0.0, place, Oddity(label, 0.0, 0.0)
+    wrong = inside.expected[place] + inside.excess[place]
+    others = (total.expected - wrong) / (total.mass - inside.mass[place])
+    return z[place], place, Oddity(label, float(1 - wrong / inside.mass[place]), float(1 - others))
