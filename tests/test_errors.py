@@ -108,8 +108,13 @@ def test_sequences_and_frames_keep_their_values():
     assert reportgen.errors(frame, show=["row"]).to_dict("records") == [
         {"row": 1, "true": "1", "predicted": "0", "row (repeat 1)": 2.5}
     ]
-    for show in (frame[["row"]], frame["row"], {"x": [1.5, 2.5, 3.5]}, [1.5, 2.5, 3.5]):
+    for show in (frame[["row"]], frame["row"], {"x": [1.5, 2.5, 3.5]}, [1.5, 2.5, 3.5], [frame["row"]]):
         assert reportgen.errors(frame["y_true"], frame["y_pred"], show=show).iloc[0, -1] == 2.5
+
+
+def test_values_that_are_only_shown_play_no_role():
+    found = reportgen.errors([0, 1, 1], [0, 0, 1], show={"score": [0.1, 0.2, 0.9], "count": [3, 4, 5]})
+    assert found.to_dict("records") == [{"row": 1, "true": "1", "predicted": "0", "score": 0.2, "count": 4}]
 
 
 def scored(kind, seed, rows=3000):

@@ -15,13 +15,15 @@ from reportgen.tally.keys import join_columns
 
 
 class Column(NamedTuple):
-    """`table` is the one in the layout, which may hold only some rows and columns of its file."""
+    """`table` is the one in the layout, whose positions are known. `source` holds the column, in its file's rows."""
 
     table: Table
     name: str
+    source: Table
 
 
 def _file(table: Table) -> Table:
+    """A table in the layout may hold only some rows and columns of its file."""
     return table.taken_from[0] if table.taken_from else table
 
 
@@ -34,14 +36,14 @@ def id_column(layout: Layout, asked: str | None) -> Column | None:
     """The one that --id names or else, of the unused ones named as ids, the likeliest to name one row."""
     tables, used = _tables(layout), {(field.table, name) for field in layout.fields for name in field.columns}
     if asked and asked != NO_COLUMN:
-        return Column(tables[0], join_columns(list(map(_file, tables)), asked, used)[0])
-    unused = (Column(table, name) for table in tables for name in _file(table).columns if (table, name) not in used)
+        return Column(tables[0], join_columns(list(map(_file, tables)), asked, used)[0], _file(tables[0]))
+    unused = (Column(own, name, _file(own)) for own in tables for name in _file(own).columns if (own, name) not in used)
     ids = [own for own in unused if names_cases(own.name) or (words(own.name)[-1:] == ("id",) and not _repeats(own))]
     return min(ids, key=lambda own: (_repeats(own), names_people(own.name)), default=None)
 
 
 def _repeats(column: Column) -> bool:
-    return as_text(_file(column.table).head[column.name]).is_duplicated().any()
+    return as_text(column.source.head[column.name]).is_duplicated().any()
 
 
 def shown_columns(layout: Layout, specs: Iterable[str]) -> list[Column]:
@@ -49,11 +51,17 @@ def shown_columns(layout: Layout, specs: Iterable[str]) -> list[Column]:
     return list(dict.fromkeys(column for spec in specs for column in _named(_tables(layout), spec)))
 
 
+def given_columns(layout: Layout, data: Table, values: Table, specs: Iterable[str]) -> list[Column]:
+    """Those whose `values` were passed beside the `data`."""
+    table = next((table for table in _tables(layout) if _file(table) is data), layout.truth.table)
+    return [Column(table, name, values) for spec in specs for name in select(values, spec, "show=")]
+
+
 def _named(tables: list[Table], spec: str) -> list[Column]:
     refusals = []
     for table in tables:
         try:
-            return [Column(table, name) for name in select(_file(table), spec, "--show")]
+            return [Column(table, name, _file(table)) for name in select(_file(table), spec, "--show")]
         except InputError as refusal:
             refusals += [str(refusal)] * (table.named or len(tables) == 1)
     raise InputError(" ".join(refusals) or f"--show names the column {spec!r}, but no input has a header.")
@@ -66,10 +74,11 @@ def places_in_file(table: Table, places: pl.Series) -> pl.Series:
 def fetch(columns: Sequence[Column], rows: pl.DataFrame, keys: Mapping[Table, str]) -> list[pl.Series]:
     """`rows` has its positions in each table under that table's key. A row that a join did not find has none."""
     found: dict[Column, pl.Series] = {}
-    for table in dict.fromkeys(column.table for column in columns):
-        names, places = [name for own, name in columns if own is table], places_in_file(table, rows[keys[table]])
+    for table, source in dict.fromkeys((column.table, column.source) for column in columns):
+        names = [column.name for column in columns if column.source is source]
+        places = places_in_file(table, rows[keys[table]])
         wanted = places.drop_nulls().unique().sort()
-        cells = _file(table).rows_at(wanted, names) if len(wanted) else _file(table).head[names].clear()
+        cells = source.rows_at(wanted, names) if len(wanted) else source.head[names].clear()
         cells = cells[(places.rank("dense") - 1).cast(pl.UInt32)]
-        found |= {Column(table, name): cells[name] for name in names}
+        found |= {Column(table, name, source): cells[name] for name in names}
     return [found[column] for column in columns]

@@ -11,7 +11,7 @@ from reportgen.applicable import check_layout, check_options, check_scores_used
 from reportgen.exceptions import InputError, suggestion
 from reportgen.layout.fields import Layout
 from reportgen.layout.find import find_layout
-from reportgen.listing.cells import Column, fetch, id_column, places_in_file, shown_columns
+from reportgen.listing.cells import Column, fetch, given_columns, id_column, places_in_file, shown_columns
 from reportgen.listing.chunks import Reader
 from reportgen.listing.margins import LAST, Scale, scale_of
 from reportgen.listing.shortlist import Shortlist
@@ -19,9 +19,10 @@ from reportgen.loading import as_input, opened_inputs
 from reportgen.options import READING_OPTIONS, ListOptions, converted, parse_options, with_config
 from reportgen.predictions import Predictions
 from reportgen.read.columns import library
+from reportgen.read.inputs import paths_in
 from reportgen.read.log import Log, Progress
-from reportgen.read.memory import holds_values
-from reportgen.read.table import unique_names
+from reportgen.read.memory import holds_values, is_one_table
+from reportgen.read.table import Table, unique_names
 from reportgen.settings import LayoutSettings, settings_for
 
 _OWN = [spec.name for spec in fields(ListOptions)]
@@ -58,16 +59,18 @@ class WrongRows(NamedTuple):
         ours = {"row": "row", "true": "true", "predicted": "predicted", **(self.scale.columns if self.scale else {})}
         names = ours | self.id | self.shown
         names = dict(zip(names, unique_names(names.values()), strict=True))
-        return self.listed.select(pl.col(key).alias(names[key]) for key in {"row": "", **self.id, **names})
+        # Working out 1 − p leaves noise in the last digits.
+        listed = self.listed.with_columns(pl.col("of_true", "of_predicted").round_sig_figs(12))
+        return listed.select(pl.col(key).alias(names[key]) for key in {"row": "", **self.id, **names})
 
 
 def find_wrong_rows(data: Any, predicted: Any, given: Mapping[str, Any], progress: Progress) -> WrongRows:
     values = _checked(data, given)
+    listing = {name: values.pop(name) for name in _OWN if name in values}
+    # Values that are only to be shown get a table of their own, or one named `score` would be taken for the score.
+    beside, listing["show"] = _values_beside(data, predicted, values, listing.get("show", ()))
     data, paths, read = as_input(data, predicted, values)
-    if paths and holds_values(read.get("show"), beside_table=True):
-        raise InputError("With a file, show= names its columns. To show other values, pass a frame that holds them.")
-    own = ListOptions(**converted({name: read[name] for name in _OWN if name in read}, ListOptions))
-    options, log = parse_options({name: value for name, value in read.items() if name not in _OWN}), Log(progress)
+    own, options, log = ListOptions(**converted(listing, ListOptions)), parse_options(read), Log(progress)
     check_options(options)
     with opened_inputs(data, paths, options, log) as (sources, opened):
         layout = find_layout(opened, settings_for(LayoutSettings, options), log)
@@ -75,7 +78,7 @@ def find_wrong_rows(data: Any, predicted: Any, given: Mapping[str, Any], progres
         # Groups and the like make no row right or wrong.
         layout = Layout(layout.truth, layout.models, layout.count, layout.weight, other_truths=layout.other_truths)
         ids = list(filter(None, [id_column(layout, options.id)]))
-        shown = shown_columns(layout, own.show)
+        shown = given_columns(layout, opened.tables[0], beside, own.show) if beside else shown_columns(layout, own.show)
         columns = list(dict.fromkeys([*ids, *shown]))
         reader = Reader(layout, opened.names, options, log)
         check_scores_used(options, reader.settled)
@@ -118,6 +121,19 @@ def _checked(data: Any, given: Mapping[str, Any]) -> dict[str, Any]:
             "folder, or pass frame.toPandas()."
         )
     return values
+
+
+def _values_beside(data: Any, predicted: Any, given: Mapping[str, Any], show: Any) -> tuple[Table | None, Any]:
+    """A table with the values in `show`, unless that holds names, and the names of the columns to show."""
+    if isinstance(show, list | tuple) and all(hasattr(part, "__len__") and not isinstance(part, str) for part in show):
+        show = {getattr(part, "name", None) or f"show {at + 1}": part for at, part in enumerate(show)} or None
+    is_file = bool(paths_in(data, predicted, given))
+    if not holds_values(show, beside_table=is_file or is_one_table(data, predicted)):
+        return None, show or ()
+    if is_file:
+        raise InputError("With a file, show= names its columns. To show other values, pass a frame that holds them.")
+    table, _, named = as_input(data, predicted, {**given, "show": show})
+    return table, named["show"]
 
 
 def _last_of_several(settled: Predictions) -> str | None:

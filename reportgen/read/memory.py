@@ -20,7 +20,7 @@ def memory_table(data: Any, predicted: Any, given: Mapping[str, Any]) -> tuple[T
     """The table, and the options with each array among them replaced by its column's name."""
     options = dict(given)
     features = options["scan"] if holds_values(options.get("scan"), beside_table=True) else None
-    is_table = predicted is None and (is_frame(data) or is_records(data) or _is_structured(data))
+    is_table = is_one_table(data, predicted)
     if is_table and "true" not in options and holds_values(options.get("proba"), beside_table=True):
         # A frame beside scores may be the truth itself, as 0/1 columns.
         is_table = any(map(is_plain, frame_table(data).columns))
@@ -64,6 +64,10 @@ def _with_features(columns: list[pl.Series], features: Any) -> Table:
     table = FrameTable(NAME, frame[:, : len(columns)])
     table.frame, table.features = frame, dict(zip(names, frame.columns[len(columns) :], strict=True))
     return table
+
+
+def is_one_table(data: Any, predicted: Any) -> bool:
+    return predicted is None and (is_frame(data) or is_records(data) or _is_structured(data))
 
 
 def _is_structured(data: Any) -> bool:

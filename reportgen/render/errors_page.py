@@ -24,6 +24,7 @@ MOST_ROWS = 2000
 OPEN_RANKED, OPEN_EXAMPLES = 20, 5
 # Characters of a cell: those in view, and those that unfold.
 OPEN_TEXT, LONGEST_TEXT, SHORT_TEXT = 400, 5000, 40
+_FINEST = 1e-4
 
 
 class Shown(NamedTuple):
@@ -126,7 +127,11 @@ def _entries(found: WrongRows, image_of: Callable[[str], str | None], rows: pl.D
     is_share = bool(found.scale and found.scale.are_probabilities)
 
     def score(value: float | None) -> str:
-        return "" if value is None else percent(value) if is_share else f"score {value:.4g}"
+        if value is None or not is_share:
+            return "" if value is None else f"score {value:.4g}"
+        if min(value, 1 - value) < _FINEST:
+            return f"< {percent(_FINEST)}" if value < _FINEST else f"> {percent(1 - _FINEST)}"
+        return percent(value)
 
     for at, row in enumerate(rows.iter_rows(named=True)):
         cells = [_shown(name, texts[key][at], key in long, image_of) for key, name in found.shown.items()]
