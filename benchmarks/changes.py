@@ -58,6 +58,7 @@ CASES = {
     "No change, noisy weeks": Case(by_week=0.3),
     "No change, 20 noisy days": Case(by_day=0.4, days=20),
     "No change, noisy days that grow": Case(by_day=0.5, days=90, growth=0.3),
+    "No change, 60 noisy days of 1,000 rows": Case(by_day=0.3, days=60, rows=60_000),
     "Class mix alone": Case("class_mix", misses=level(0.4), alarms=level(0.05), share=step(0.1, 0.3)),
     "Step from 10% to 15% errors": Case("errors", **STEP),
     "The same in 12 dates": Case("errors", days=12, **STEP),
@@ -65,6 +66,8 @@ CASES = {
     "Two classes' changes cancel": Case("errors", misses=step(0.1, 0.2), alarms=step(0.2, 0.1), share=level(0.5)),
     "A 3% class, from 20% to 60% missed": Case("errors", misses=step(0.2, 0.6), share=level(0.03)),
     "Two weeks of 30% errors": Case("errors", misses=step(0.1, 0.3, 14 / DAYS), alarms=step(0.1, 0.3, 14 / DAYS)),
+    "One day of 80% errors, 30,000 rows": Case("errors", step(0.1, 0.8, 0.001), step(0.1, 0.8, 0.001), rows=30_000),
+    "Drift from 5% to 25%": Case("errors", misses=drift(0.05, 0.25), alarms=drift(0.05, 0.25)),
     "Drift from 10% to 20%": Case("errors", misses=drift(0.1, 0.2), alarms=drift(0.1, 0.2)),
 }
 

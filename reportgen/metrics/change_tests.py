@@ -9,6 +9,8 @@ from reportgen.arrays import Bools, Floats, Ints
 from reportgen.metrics.contrasts import Sums, Tally
 
 BLOCKS = 60
+# A bad day would drown in a block of several, so each of these finer ones is tried too.
+_FINE_BLOCKS = 400
 # With fewer blocks than this the noise is judged between neighbours, and else between next neighbours.
 _MANY_BLOCKS = 30
 # Few places cannot show how they vary. Up to this many degrees of freedom are filled in as if only rows did.
@@ -28,10 +30,10 @@ class Evidence(NamedTuple):
         return 2 * stdtr(self.freedom, -np.sqrt(self.strength))
 
 
-def block_edges(tally: Tally, cuts: tuple[int, ...] = ()) -> Ints:
+def block_edges(tally: Tally, cuts: tuple[int, ...] = (), blocks: int = BLOCKS) -> Ints:
     """Blocks of whole places, with about as many rows each."""
     rows = Sums(*tally.running).rows
-    edges = np.searchsorted(rows, rows[-1] * np.arange(1, BLOCKS) / BLOCKS)
+    edges = np.searchsorted(rows, rows[-1] * np.arange(1, blocks) / blocks)
     return np.unique([0, *edges[rows[edges] < rows[-1]], *cuts, len(rows) - 1])
 
 
@@ -104,6 +106,18 @@ def best_step_and_spell(tally: Tally, known_noise: float) -> tuple[Candidate, Ca
     worst = int(np.argmax(spells.strength))
     spell = Candidate(len(first) * spells.p[worst], (int(edges[first[worst]]), int(edges[last[worst]])))
     return step, spell, steps.noise[best]
+
+
+def worst_moment(tally: Tally) -> Candidate:
+    """Days have heavier tails than their variance shows, so their number adds no degrees of freedom."""
+    places = tally.by_place.shape[1]
+    edges = np.arange(places + 1) if places <= _FINE_BLOCKS else block_edges(tally, blocks=_FINE_BLOCKS)
+    if len(edges) <= BLOCKS or not tally.total.room:
+        return Candidate(1.0, ())
+    evidence = weigh(tally, edges, np.eye(len(edges) - 1, dtype=bool))
+    worst = int(np.argmax(evidence.strength))
+    p = evidence._replace(freedom=np.minimum(evidence.freedom, BLOCKS / 3)).p[worst]
+    return Candidate(len(edges) * p, tuple(int(edge) for edge in edges[worst : worst + 2] if 0 < edge < places))
 
 
 def at_cut(tally: Tally, cut: int) -> Evidence:

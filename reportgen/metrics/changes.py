@@ -7,16 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.metrics.change_tests import at_cut, best_step_and_spell, block_edges
+from reportgen.metrics.change_tests import at_cut, best_step_and_spell, block_edges, worst_moment
 from reportgen.metrics.contrasts import Series, Sums, Tally
 from reportgen.results import Shape
 
 # The chance of a false claim that each test may spend. Together with the class mix's they come to 4.5%.
 OF_ALL_ERRORS, OF_CLASSES, OF_MIX = 0.025, 0.012, 0.008
-_FOR_SPELLS = 0.2
+_FOR_STEPS, _FOR_SPELLS, _FOR_MOMENTS = 0.75, 0.15, 0.1
 MOST_CHANGES = 20
 # Squared z: to keep a cut once its neighbours are known, to name a class, and to prefer one reading to another.
 _KEPT, _NAMED, _BETTER, _FAR_BETTER = 9, 9, 4, 8
+# What a cut gains from being free to choose its place.
+_OF_A_CUT = 6
 
 
 class Turn(NamedTuple):
@@ -44,19 +46,19 @@ def find_turns(series: list[Series], chances: list[float], places: int, level: f
             owners |= dict.fromkeys(found[1], found[0])
             parts += pairwise([start, *found[1], stop])
     runs = _drifts_joined(_settled(owners, places), places)
-    bounds = [[0], *(cuts for cuts, _ in runs), [places]]
-    return [_turn(series, bounds[i][-1], cuts, bounds[i + 2][0], level) for i, (cuts, _) in enumerate(runs)]
+    bounds = [[0], *runs, [places]]
+    return [_turn(series, bounds[i][-1], cuts, bounds[i + 2][0], level) for i, cuts in enumerate(runs)]
 
 
 def _clearest(series: list[Series], chances: list[float], start: int, stop: int) -> tuple[Series, list[int]] | None:
     found, known_noise = [], 1.0
     for own, chance in zip(series, chances, strict=True):
-        step, spell, noise = best_step_and_spell(Tally(own, start, stop), known_noise)
-        known_noise = noise if own is series[0] else known_noise
-        found += [
-            (step.p / chance / (1 - _FOR_SPELLS), step.cuts, own),
-            (spell.p / chance / _FOR_SPELLS, spell.cuts, own),
-        ]
+        tally = Tally(own, start, stop)
+        step, spell, noise = best_step_and_spell(tally, known_noise)
+        tried = [(step, _FOR_STEPS), (spell, _FOR_SPELLS)]
+        if own is series[0]:
+            known_noise, tried = noise, [*tried, (worst_moment(tally), _FOR_MOMENTS)]
+        found += [(candidate.p / chance / part, candidate.cuts, own) for candidate, part in tried]
     odds, cuts, own = min(found, key=lambda entry: entry[0])
     if odds >= 1:
         return None
@@ -122,17 +124,21 @@ def _fits(tally: Tally, cuts: list[int]) -> _Fits:
     return _Fits(scale * float(levels @ pieces.excess), gains.max(), gains[length >= 0.5].max(), ends, is_one_way)
 
 
-def _drifts_joined(found: list[tuple[int, Series]], places: int) -> list[tuple[list[int], Series]]:
-    """Steps in one direction that a slope explains as well are one drift."""
-    runs: list[tuple[list[int], Series]] = []
-    for (cut, series), stop in zip(found, [*(cut for cut, _ in found[1:]), places], strict=False):
-        if runs:
-            start, cuts = runs[-2][0][-1] if len(runs) > 1 else 0, [*runs[-1][0], cut]
-            both = [_fits(Tally(own, start, stop), [at - start for at in cuts]) for own in (series, runs[-1][1])]
-            if all(own.is_one_way and own.slope >= own.steps - _BETTER * len(cuts) for own in both):
-                runs[-1] = cuts, series
-                continue
-        runs.append(([cut], series))
+def _drifts_joined(found: list[tuple[int, Series]], places: int) -> list[list[int]]:
+    """Steps in one direction that a slope explains as well are one drift. The longest run is tried first."""
+    bounds = [0, *(cut for cut, _ in found), places]
+
+    def is_drift(first: int, last: int) -> bool:
+        start, *cuts, stop = bounds[first : last + 2]
+        owners = {own.label: own for _, own in found[first:last]}.values()
+        fits = (_fits(Tally(own, start, stop), [cut - start for cut in cuts]) for own in owners)
+        return all(own.is_one_way and own.slope >= own.steps - _OF_A_CUT * len(cuts) for own in fits)
+
+    runs, first = [], 0
+    while first < len(found):
+        last = next((last for last in range(len(found), first + 1, -1) if is_drift(first, last)), first + 1)
+        runs.append(bounds[first + 1 : last + 1])
+        first = last
     return runs
 
 
@@ -149,9 +155,12 @@ def _turn(series: list[Series], start: int, cuts: list[int], stop: int, level: f
     likely = [middle, *np.flatnonzero((gains > 0) & (gains >= gains.max() + 2 * math.log(1 - math.sqrt(level))))]
     shape = "gradual" if len(cuts) > 1 else "step" if stop - start <= 3 else _shape(fits)
     earliest, latest = (fits.ends[0], fits.ends[1] - 1) if shape == "gradual" else (min(likely), max(likely))
-    places = (start + int(place) for place in (middle, min(earliest, middle), max(latest, middle)))
+    if len(cuts) == 2 and cuts[1] - cuts[0] == 1:
+        # A step in the course of a day leaves that day between the two levels.
+        shape, middle, earliest, latest = "step", middle - 1, middle - 1, middle
+    at, first, last = (start + int(place) for place in (middle, min(earliest, middle), max(latest, middle)))
     labels = [label for label in named if label is not None]
-    return Turn(start, cuts, stop, *places, shape, labels, series[lead].label is not None)  # type: ignore[call-arg, arg-type]
+    return Turn(start, cuts, stop, at, first, last, shape, labels, series[lead].label is not None)
 
 
 def _shape(fits: _Fits) -> Shape:
