@@ -13,6 +13,7 @@ import reportgen
 from reportgen.deliver.verify import figure_differences
 from tests.helpers import model, needs, refused, value
 from tests.tables import Model, save
+from tests.test_time import log, worsening
 
 pytestmark = pytest.mark.xdist_group("spark")
 
@@ -137,3 +138,16 @@ def test_a_failure_on_the_cluster_is_an_input_error(spark):
     with pytest.raises(reportgen.InputError, match=r"Spark could not read.*CAST_INVALID_INPUT") as stop:
         reportgen.audit(frame)
     assert "\tat " not in str(stop.value)
+
+
+@pytest.mark.parametrize("column", ["stamp", "text", "seconds", "step"])
+def test_time_and_folds(spark, tmp_path, column):
+    frame = log(worsening, rows=5000).rename(columns={"at": "stamp"}).astype({"stamp": "M8[us]"})
+    seconds = (frame.stamp - pd.Timestamp("2024-01-01")).dt.total_seconds().astype(int)
+    frame = frame.assign(
+        text=frame.stamp.dt.strftime("%d/%m/%Y %I:%M %p"), seconds=seconds + 1_704_067_200, step=seconds
+    )
+    frame.assign(fold=np.arange(5000) % 3).to_parquet("log.parquet")
+    sources = spark.read.parquet(str(tmp_path / "log.parquet")), "log.parquet"
+    on_spark, from_file = (reportgen.audit(data, time=column, fold="fold").results for data in sources)
+    assert figure_differences(on_spark, from_file) == [] and on_spark.audited.changes

@@ -216,3 +216,20 @@ def test_football_forecasts_got_worse(real):
     games = real / "nfl-elo/nfl_games.csv"
     report = reportgen.audit(games, true="result1", score="elo_prob1", ignore="0.5", time="date")
     assert "got worse" in findings(report)["changed-over-time"].text
+
+
+def test_months_are_shown_as_months_and_stand_ins_are_no_dates():
+    frame = log(rows=3000)
+    months = [*frame["at"].dt.strftime("%Y-%m")[:-2], "9999-12-31", "0001-01-01"]
+    report = reportgen.audit(frame.drop(columns="at"), time=months)
+    assert report.results.period == "month" and [own.start[:4] for own in model(report).periods] == ["2024"] * 12
+
+
+def test_a_step_within_a_day_is_no_drift():
+    report = reportgen.audit(log(lambda when, ill: 0.05 + (when > 0.9)), time="at")
+    assert changes(report) == [("errors", "step")]
+
+
+def test_old_dates_in_an_array_are_dates():
+    days = np.array(["1950-01-01", "1950-02-01"] * 10, "M8[ns]")
+    assert model(reportgen.audit([0, 1] * 10, [0, 1] * 10, time=days)).periods[0].start == "1950-01-01"

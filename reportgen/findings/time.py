@@ -146,9 +146,10 @@ def time_sentences(d: Diagnosis, headline: list[Said]) -> Iterator[Said]:
         yield said("pooled_over_changes", figure=errors[-1].overall.after, period=errors[-1].shift.after)
 
 
-def _largest(sizes: list[float]) -> list[int]:
-    """Which changes to tell of, in their order in time."""
-    return sorted(sorted(range(len(sizes)), key=lambda at: -abs(sizes[at]))[: thresholds.CHANGES_TOLD])
+def _told(ranks: list[tuple[bool, float]]) -> list[int]:
+    """Which changes to tell of, in their order in time: the last, and those that rank highest."""
+    earlier = sorted(range(len(ranks) - 1), key=ranks.__getitem__, reverse=True)
+    return sorted([*earlier[: thresholds.CHANGES_TOLD - 1], len(ranks) - 1])
 
 
 def changed_over_time(d: Diagnosis) -> Findings:
@@ -161,14 +162,14 @@ def changed_over_time(d: Diagnosis) -> Findings:
     severity: Severity = "warning" if is_hidden or any(is_notable_fall(*move.values) for move in moves) else "note"
     if moves and (lately := worse_lately(d)) and falls_far(*lately.move.values):
         severity = "critical"
-    told = [changes[at] for at in _largest([max(map(abs, change.rises)) for change in changes])]
+    told = [changes[at] for at in _told([(own.is_worse, max(map(abs, own.rises))) for own in changes])]
     yield found("changed-over-time", severity, changes=told, more=len(changes) - len(told))
 
 
 def class_mix_changed(d: Diagnosis) -> Findings:
     if changes := mix_changes(d):
         sizes = [max(abs(after - before) for _, before, after in change.shares) for change in changes]
-        told = [changes[at] for at in _largest(sizes)]
+        told = [changes[at] for at in _told([(own.matters, size) for own, size in zip(changes, sizes, strict=True)])]
         matters = any(reaches(abs(change.shift.by_mix), thresholds.NOTABLE_FALL) for change in changes)
         facts = {"changes": told, "more": len(changes) - len(told), "is_alone": not _shifts(d, "errors")}
         yield found("class-mix-changed", "warning" if matters else "note", **facts)

@@ -1,6 +1,7 @@
 """The periods that the figures are shown by: of the calendar, or round ranges of plain numbers."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -41,8 +42,12 @@ def last_of(times: Times, tick: float) -> float:
 
 def calendar(times: Times, asked: str | None, rows: int) -> Calendar:
     most = min(max(rows // _WANTED_ROWS, _FEW_PERIODS), _MOST_CHOSEN)
+    choices: Iterator[Calendar]
     if times.are_dates:
-        choices = (_of_dates(times, unit) for unit in ([asked] if asked else [*_DAYS, *_MONTHS]))
+        every = [_of_dates(times, unit) for unit in ([asked] if asked else [*_DAYS, *_MONTHS])]
+        # Dates that are each a month's first day stand for months.
+        own = [at for at, unit in enumerate(every) if len(times.ticks) > 1 and np.array_equal(unit.starts, times.ticks)]
+        choices = iter(every[max(own, default=0) :])
     elif asked is None or (asked == "year" and times.step == 1 and 1000 <= times.ticks[0] <= times.ticks[-1] < 3000):
         choices = (_of_numbers(times, width) for width in ([0.0] if asked else _widths(times)))
     else:

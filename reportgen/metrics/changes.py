@@ -155,9 +155,11 @@ def _turn(series: list[Series], start: int, cuts: list[int], stop: int, level: f
     likely = [middle, *np.flatnonzero((gains > 0) & (gains >= gains.max() + 2 * math.log(1 - math.sqrt(level))))]
     shape = "gradual" if len(cuts) > 1 else "step" if stop - start <= 3 else _shape(fits)
     earliest, latest = (fits.ends[0], fits.ends[1] - 1) if shape == "gradual" else (min(likely), max(likely))
-    if len(cuts) == 2 and cuts[1] - cuts[0] == 1:
-        # A step in the course of a day leaves that day between the two levels.
+    # A step in the course of a day leaves that day between the two levels.
+    if cuts[-1] - cuts[0] == 1:
         shape, middle, earliest, latest = "step", middle - 1, middle - 1, middle
+    elif shape == "gradual" and latest - earliest <= 1:
+        shape = "step"
     at, first, last = (start + int(place) for place in (middle, min(earliest, middle), max(latest, middle)))
     labels = [label for label in named if label is not None]
     return Turn(start, cuts, stop, at, first, last, shape, labels, series[lead].label is not None)

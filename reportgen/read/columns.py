@@ -48,6 +48,8 @@ def _from_pandas(name: str, values: Any) -> list[pl.Series]:
 
     if isinstance(values.dtype, np.dtype) and values.dtype.kind in "biuf":
         return _from_array(name, values.to_numpy())
+    if values.dtype.kind == "M" and isinstance(values.dtype, np.dtype | pd.DatetimeTZDtype):
+        return _from_array(name, pd.DatetimeIndex(values).tz_localize(None).to_numpy())
     try:
         codes, uniques = pd.factorize(values)
     except (TypeError, NotImplementedError):
@@ -79,7 +81,15 @@ def _from_array(name: str, values: Any) -> list[pl.Series]:
             np.float64 if array.dtype.kind == "f" and array.itemsize not in (4, 8) else array.dtype.newbyteorder("=")
         )
         return [pl.Series(name, array.astype(native, copy=False))]
+    if array.dtype.kind == "M":
+        return [_times_as_text(name, array)]
     return _from_list(name, array.tolist())
+
+
+def _times_as_text(name: str, times: Any) -> pl.Series:
+    """As Python writes them, but with no object for each of millions."""
+    form = "%F" if np.datetime_data(times.dtype)[0] in ("Y", "M", "W", "D") else "%F %T%.f"
+    return pl.Series(name, times.astype("M8[us]")).dt.to_string(form)
 
 
 def transposed(matrix: Any, block: int = 256) -> Any:

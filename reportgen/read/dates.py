@@ -73,8 +73,7 @@ def read_days(days: pl.Series) -> pl.Series:
     """All the distinct days of a column as dates, with null for one that cannot be read."""
     parts = _parts(days.str.to_lowercase().str.replace(_WEEKDAY, ""))
     day, month = ("first", "second") if _is_day_first(parts, days) else ("second", "first")
-    year = pl.col("year")
-    year = pl.when(year >= 100).then(year).when(year >= _CENTURY_TURNS).then(year + 1900).otherwise(year + 2000)
+    year = pl.col("year") + pl.col("is_short") * (2000 - 100 * (pl.col("year") >= _CENTURY_TURNS))
     months = pl.coalesce("month", month, "name", 3 * pl.col("quarter") - 2)
     written = pl.format("{}-{}-{}", year, months, pl.coalesce("day", day, 1)).str.to_date("%Y-%m-%d", strict=False)
     weeks = pl.format("{}-{}-1", year, "week").str.to_date("%G-%V-%u", strict=False)
@@ -88,7 +87,7 @@ def _parts(days: pl.Series) -> pl.DataFrame:
             found = days.set(~is_open, None).str.extract_groups(f"^{form}$").struct.unnest()
             parts = parts.with_columns(parts[part.name].fill_null(part) for part in found)
     names = pl.col("name").replace_strict(_MONTH_NUMBERS, default=None, return_dtype=pl.Int32)
-    return parts.with_columns(names).cast(pl.Int32, strict=False)
+    return parts.with_columns(names, is_short=pl.col("year").str.len_chars() == 2).cast(pl.Int32, strict=False)
 
 
 def _is_day_first(parts: pl.DataFrame, days: pl.Series) -> bool:

@@ -11,7 +11,9 @@ from reportgen.read.columns import frame_of, library, to_columns
 from reportgen.read.frames import NAME, frame_columns, frame_table, is_frame, is_records
 from reportgen.read.table import FrameTable, Table, unique_names
 
-_NAMED_BY_SERIES = ("by", "show", "time", "fold")
+# A list of texts cannot be names for these, so it is their values.
+_OF_ONE_COLUMN = ("time", "fold")
+_NAMED_BY_SERIES = ("by", "show", *_OF_ONE_COLUMN)
 # Options that may hold a column's values in place of its name.
 VALUE_OPTIONS = ("true", "pred", "score", "proba", "confidence", "weight", "count", "cluster", *_NAMED_BY_SERIES)
 
@@ -30,7 +32,11 @@ def memory_table(data: Any, predicted: Any, given: Mapping[str, Any]) -> tuple[T
         options["true"] = data
         if predicted is not None:
             options["pred"] = predicted
-    arrays = {option: options[option] for option in VALUE_OPTIONS if holds_values(options.get(option), is_table)}
+    arrays = {
+        option: options[option]
+        for option in VALUE_OPTIONS
+        if holds_values(options.get(option), is_table and option not in _OF_ONE_COLUMN)
+    }
     if is_table and not arrays and features is None:
         return frame_table(data), options
     if library(data) == "pyspark":
@@ -85,7 +91,7 @@ def _named_parts(option: str, values: Any) -> dict[str, Any]:
     if isinstance(values, Mapping):
         return {str(name): part for name, part in values.items()}
     own = getattr(values, "name", None) if option in _NAMED_BY_SERIES else None
-    return {own or {"true": "y_true", "pred": "y_pred", "by": "group"}.get(option, option): values}
+    return {str(own or "") or {"true": "y_true", "pred": "y_pred", "by": "group"}.get(option, option): values}
 
 
 def _refuse_misaligned(inputs: list[Any]) -> None:
