@@ -30,8 +30,7 @@ def fold_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
     table = _fold_table(d, say, folds, ids)
     blocks.append(table if len(folds) <= MOST_OPEN else Fold(say.every_fold(len(folds)), [table]))
     sampling, has_pool = d.results.sampling, any(fold.name == POOLED for fold in folds)
-    is_alike = len({fold.n for fold in folds}) == 1 < len(folds)
-    may_repeat = bool(sampling and is_alike and sampling.copies == 1 and not sampling.clusters)
+    may_repeat = bool(sampling and sampling.copies == 1 and not sampling.clusters)
     return [
         *blocks,
         Paragraph(say.caveats(may_repeat, d.results.settings.smallest_named if has_pool else None), "aside"),
@@ -53,7 +52,7 @@ def _spread_table(d: Diagnosis, say: Sentences, ids: list[str]) -> Table:
         ]
 
     rows = [row(model, name) for name in ids for model in d.results.models if name in model.fold_spread]
-    return Table(say.spread(), ["Metric", "Mean", "Standard deviation", "Lowest", "Highest", "Pooled"], rows)
+    return Table(say.spread(), ["Metric", "Mean", "SD", "Lowest", "Highest", "Pooled"], rows)
 
 
 def _fold_table(d: Diagnosis, say: Sentences, folds: list[FoldResult], ids: list[str]) -> Table:
