@@ -62,6 +62,7 @@ def test_periods_agree_with_pandas_and_scikit_learn(period, code):
         lambda at: at.dt.strftime("%d.%m.%y"),
         lambda at: at.dt.strftime("%Y-%m-%dT%H:%M:%S+02:00"),
         lambda at: at.dt.strftime("%Y%m%d"),
+        lambda at: (at - pd.Timestamp("1899-12-30")) / pd.Timedelta("1D"),
         lambda at: at.dt.strftime("%Y%m%d%H%M%S"),
         lambda at: (at - pd.Timestamp(0)) // pd.Timedelta("1s"),
         lambda at: (at - pd.Timestamp(0)) // pd.Timedelta("1ms"),
@@ -69,8 +70,8 @@ def test_periods_agree_with_pandas_and_scikit_learn(period, code):
 )
 def test_any_way_of_writing_the_dates_gives_one_result(written):
     frame = log(worsening, rows=3000).sort_values("at")
-    frame.assign(at=written(frame["at"])).to_csv("log.csv", index=False)
-    assert model(reportgen.audit("log.csv", time="at")) == model(reportgen.audit(frame, time="at"))
+    frame.assign(date=written(frame["at"])).to_csv("log.csv", index=False)
+    assert model(reportgen.audit("log.csv", time="date")) == model(reportgen.audit(frame, time="at"))
 
 
 def test_arrays_workbooks_counts_and_joined_files_give_one_result():

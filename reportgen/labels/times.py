@@ -15,6 +15,7 @@ _STAND_INS = np.array(
     ["0001-01-01", "1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1970-01-01", "9999-12-31"], "M8[D]"
 ).astype(float)
 _FAR_DAYS = 3660
+_SERIAL_OF_1970 = 25_569
 
 
 def _stand_ins(days: Floats) -> list[float]:
@@ -36,9 +37,10 @@ def times(rows: Rows, field: Field, missing: tuple[str, ...]) -> Times:
         digits = (100 * whole + 1 if clock.kind == "months" else whole).cast(pl.String)
         # Nothing later than the year 9999 is a date.
         days = whole.set((whole > 2_900_000).fill_null(False), None)
-        places = days if clock.kind == "epoch" else digits.str.to_date("%Y%m%d", strict=False).to_physical()
+        counted = {"epoch": days, "serial": days - _SERIAL_OF_1970}
+        places = counted.get(clock.kind, digits.str.to_date("%Y%m%d", strict=False).to_physical())
         places = places.set(cells.is_null(), None)
-        rows.log.note("numbers_as_dates", where=str(field), is_epoch=clock.kind == "epoch")
+        rows.log.note("numbers_as_dates", where=str(field), kind=clock.kind)
     is_used = pl.Series(rows.per_value(field) > 0)
     if len(unread := cells.filter(places.is_null() & cells.is_not_null() & is_used)):
         raise InputError(

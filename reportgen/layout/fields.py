@@ -20,7 +20,7 @@ Kind = Literal["labels", "indicators", "numbers", "counts", "group", "key", "tim
 class Clock(NamedTuple):
     """How a column tells the time. Numbers are rounded down to a multiple of `step`, unless that is 0."""
 
-    kind: Literal["written", "digits", "months", "epoch", "numbers"] = "written"
+    kind: Literal["written", "digits", "months", "epoch", "serial", "numbers"] = "written"
     step: float = 0.0
 
 

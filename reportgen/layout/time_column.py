@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from reportgen.arrays import Bools, Floats
 from reportgen.layout.fields import Clock, Field
+from reportgen.read.column_names import words
 from reportgen.read.numbers import rough_numbers
 
 # Numbers with more values than this are rounded down to between one and ten times as many.
@@ -15,6 +16,8 @@ _FEWEST_STEPS = 500
 _DAY = 86_400
 # Seconds since 1970 are taken for such from 1990 to 2100.
 _EPOCH_RANGE = (631_152_000, 4_102_444_800)
+# A spreadsheet's numbers for the days from 1927 to 2100 could be any count, so they need such a name too.
+_SERIAL_RANGE, _NAMES_OF_DATES = (10_000, 73_051), {"date", "datetime", "timestamp", "datum"}
 
 
 def with_clock(field: Field) -> Field:
@@ -25,6 +28,8 @@ def with_clock(field: Field) -> Field:
     numbers = rough_numbers(column)
     if numbers is None or not len(finite := numbers.filter(numbers.is_finite())) or _is_dotted_date(column):
         return replace(field, clock=Clock("written"))
+    if _NAMES_OF_DATES & set(words(name)) and finite.is_between(*_SERIAL_RANGE).all():
+        return replace(field, clock=Clock("serial", 1.0))
     return replace(field, clock=_clock_of(finite.to_numpy()))
 
 
