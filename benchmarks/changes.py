@@ -106,7 +106,7 @@ def outcomes(case: Case, seeds: range) -> Counter[str]:
     return counts
 
 
-def main(tables: int = 200, first_seed: int = 1_000_000) -> None:
+def main(tables: int = 200, first_seed: int = 2_000_000) -> None:
     columns = ["false", "found", "once", "twice", "step", "gradual", "dated"]
     print(f"| Of {tables} tables | {' | '.join(columns)} |")
     for name, case in CASES.items():

@@ -130,7 +130,10 @@ def _chart(
         Marks("line", [(0, pooled), (1, pooled)], None, say.all_rows()),
         Marks("segments", ends, opacity=0.2 if is_dense else 0.5),
         Marks("line" if is_dense else "points", dots),
-        *([Marks("segments", levels, 1, say.between_changes())] if levels else []),
+        *(
+            Marks("line", levels[at : at + 2], 1, "" if at else say.between_changes())
+            for at in range(0, len(levels), 2)
+        ),
     ]
     ticks = share_ticks(in_percent, min(heights), max(heights))
     column = shorten(str(d.results.source.options.get("time", "")), 40)

@@ -62,20 +62,24 @@ def _noise(blocks: Sums, windows: Bools) -> tuple[Floats, Floats, Floats]:
     Repeated rows multiply the variance. A day's own luck adds to it, by the square of the day's size.
     """
     used = np.flatnonzero(blocks.room > 1e-9 * blocks.room.sum())
-    lag, room = 1 + (len(used) >= _MANY_BLOCKS), blocks.room[used]
+    room = blocks.room[used]
     shift, variance, shared = blocks.excess[used] / room, blocks.variance[used] / room**2, blocks.shared[used] / room**2
-    usual, is_near = variance[lag:] + variance[:-lag], windows[:, used[lag:]] == windows[:, used[:-lag]]
-    pairs = np.maximum(is_near.sum(axis=1), 1)
-    # Differences that share a block are worth two thirds of independent ones.
-    freedom = 2 / 3 * is_near.sum(axis=1)
-    excess = np.maximum(is_near @ ((shift[lag:] - shift[:-lag]) ** 2 / usual) / pairs - 1, 0)
-    excess *= np.minimum(freedom / _LEAST_FREEDOM, 1)
-    size = is_near @ ((shared[lag:] + shared[:-lag]) / usual) / pairs
-    return (
-        1 + excess,
-        np.divide(excess, size, out=np.zeros_like(size), where=size > 0),
-        np.maximum(freedom, _LEAST_FREEDOM),
-    )
+
+    def at_lag(lag: int) -> tuple[Floats, Floats, Floats]:
+        usual, is_near = variance[lag:] + variance[:-lag], windows[:, used[lag:]] == windows[:, used[:-lag]]
+        pairs, parts = is_near.sum(axis=1), ((shift[lag:] - shift[:-lag]) ** 2, shared[lag:] + shared[:-lag])
+        ratio, size = (is_near @ (part / usual) / np.maximum(pairs, 1) for part in parts)
+        # Differences that share a block are worth two thirds of independent ones.
+        return ratio, size, 2 / 3 * pairs
+
+    ratio, size, freedom = at_lag(1)
+    if len(used) >= _MANY_BLOCKS:
+        # Luck that outlasts a block makes neighbours alike, and adds to a long window's variance.
+        of_neighbours, (ratio, size, freedom) = ratio, at_lag(2)
+        ratio = ratio + 2 * np.maximum(ratio - of_neighbours, 0)
+    excess = np.maximum(ratio - 1, 0) * np.minimum(freedom / _LEAST_FREEDOM, 1)
+    per_size = np.divide(excess, size, out=np.zeros_like(size), where=size > 0)
+    return 1 + excess, per_size, np.maximum(freedom, _LEAST_FREEDOM)
 
 
 class Candidate(NamedTuple):

@@ -154,13 +154,15 @@ def _turn(series: list[Series], start: int, cuts: list[int], stop: int, level: f
     # Siegmund's likelihood region for the place of a step.
     likely = [middle, *np.flatnonzero((gains > 0) & (gains >= gains.max() + 2 * math.log(1 - math.sqrt(level))))]
     shape = "gradual" if len(cuts) > 1 else "step" if stop - start <= 3 else _shape(fits)
-    earliest, latest = (fits.ends[0], fits.ends[1] - 1) if shape == "gradual" else (min(likely), max(likely))
+    if shape == "gradual":
+        likely = [fits.ends[0], fits.ends[1] - 1, cuts[0] - start, cuts[-1] - start]
+    earliest, latest = min(likely), max(likely)
     # A step in the course of a day leaves that day between the two levels.
     if cuts[-1] - cuts[0] == 1:
         shape, middle, earliest, latest = "step", middle - 1, middle - 1, middle
     elif shape == "gradual" and latest - earliest <= 1:
         shape = "step"
-    at, first, last = (start + int(place) for place in (middle, min(earliest, middle), max(latest, middle)))
+    at, first, last = (start + int(place) for place in (middle, earliest, latest))
     labels = [label for label in named if label is not None]
     return Turn(start, cuts, stop, at, first, last, shape, labels, series[lead].label is not None)
 

@@ -30,7 +30,7 @@ class Frame:
         self.right = self.left + round(PLOT_WIDTH * (1.35 if alone else 0.8 if rows else 1))
         self.top = 28 if chart.title else 10
         self.bottom = self.top + (ROW_HEIGHT * len(rows) or PLOT_HEIGHT)
-        self.width = self.right + 22
+        self.width = self.right + max(22, round(_text_width(chart.x_ticks[-1][1]) / 2))
         self.legend: list[tuple[Marks, str, float, float]] = []
         x, y = float(self.left), self.bottom + 56.0
         for marks in filter(lambda marks: marks.name, chart.marks):
