@@ -1,5 +1,7 @@
 """Tables of twelve mixed columns, with a planted weak slice or with none."""
 
+from itertools import count
+
 import numpy as np
 import polars as pl
 
@@ -55,18 +57,20 @@ def _condition(random, table, name, share):
 
 
 def planted(random, table, needs_a_set):
-    """One to three conditions that 2 to 10% of the rows meet. A set is of two to five categories."""
-    depth = random.integers(1, 4)
-    while True:
+    """One to three conditions that 2 to 10% of the rows meet, evenly spread. A set is of two to five categories."""
+    size = random.uniform(0.02, 0.10)
+    for attempt in count():
+        if attempt % 200 == 0:
+            depth = random.integers(1, 4)
         names = random.choice(table.columns, depth, replace=False)
-        share = random.uniform(0.02, 0.10) ** (1 / depth)
+        share = size ** (1 / depth)
         conditions = [_condition(random, table, name, min(share * random.uniform(0.7, 1.4), 0.7)) for name in names]
         if needs_a_set:
             if names[0] not in ("site", "region", "device"):
                 continue
             values = table[names[0]].unique().sort().to_list()
             conditions[0]["values"] = list(random.choice(values, random.integers(2, min(6, len(values) - 1)), False))
-        if 0.02 <= (inside := meets(table, conditions)).mean() <= 0.10:
+        if max(0.02, size - 0.01) <= (inside := meets(table, conditions)).mean() <= min(0.10, size + 0.01):
             return inside
 
 

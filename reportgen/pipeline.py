@@ -74,7 +74,7 @@ def analyse(
     settings = settings_for(Settings, options, replay)
     figures = compute_figures(predictions, settings, options.require, is_sample=source.command != "scenario")
     if scanned:
-        from reportgen.metrics.slices.saved import with_slices
+        from reportgen.metrics.slices.models import with_slices
 
         figures = with_slices(figures, scanned, settings)
     notes = read_text(Path(options.notes)).strip() if options.notes and replay is FIRST_RUN else replay.notes

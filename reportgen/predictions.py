@@ -73,21 +73,29 @@ class Grouping(Struct, frozen=True):
 
 
 class Feature(Struct, frozen=True):
-    """A column of a scan, in bins. The last bin is special: see below.
+    """A column of a scan, in bins.
 
-    With `cuts`, bin i is above cut i − 1 and at most cut i, and the last holds the missing values.
-    Otherwise bin i holds `values[i]`, of which None is missing, and the last holds those that may not be named.
+    With `cuts`, bin 0 holds the missing values, bin 1 those that are at most the first cut, and so on.
+    Otherwise bin 0 holds the values that may not be named, and the others each one of `values`, where None is missing.
     """
 
     column: str
     codes: Ints
+    # Of the entries, in each bin.
+    shares: Floats
     cuts: list[Any] | None = None
     values: list[str | None] = []
     measure: Literal["length"] | None = None
+    # For each cut, whether it is the roundest of its neighbours.
+    is_round: Bools | None = None
 
     @property
     def size(self) -> int:
-        return len(self.values) + 1 if self.cuts is None else len(self.cuts) + 2
+        return len(self.shares)
+
+    @classmethod
+    def of(cls, column: str, codes: Ints, size: int, **bins: Any) -> Feature:
+        return cls(column, codes, add_up(codes, None, size) / len(codes), **bins)
 
 
 class Features(Struct, frozen=True):

@@ -218,7 +218,7 @@ class Slice(Record, frozen=True):
 
     `n` and `errors` count rows, and all else is weighted. The limits allow for the search. `expected` is the error
     rate that the true classes would give or, in a comparison, that of the other model. `base_rates` are the shares of
-    such rows under the conditions and overall, and `is_scarce` says that the first is far lower.
+    such rows under the conditions and overall, and `is_scarce` says that the first is low enough to explain the errors.
     """
 
     conditions: Annotated[list[Condition], Meta(min_length=1)]
@@ -232,6 +232,11 @@ class Slice(Record, frozen=True):
     share_of_errors: float
     base_rates: tuple[float, float] | None
     is_scarce: bool
+
+    @property
+    def is_slight(self) -> bool:
+        """Whether it has under a quarter more errors than expected, and loses under a quarter of the right rows."""
+        return self.error_rate.or_zero - self.expected < min(self.expected, 1 - self.expected) / 4
 
 
 class Scan(Record, frozen=True):

@@ -1,4 +1,4 @@
-"""Write the sample files: two worked examples, and out-of-fold predictions on scikit-learn's data sets.
+"""Write the sample files: two worked examples, a simulation, and out-of-fold predictions on scikit-learn's data sets.
 
 Run from the project's root, with the test extra installed: python sample_data/make_samples.py
 """
@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 from sklearn import datasets
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
@@ -78,11 +79,64 @@ def diabetes() -> pd.DataFrame:
     return table
 
 
+TICKETS = {
+    "account": [
+        "I cannot sign in",
+        "Please reset my password",
+        "How do I change my email address",
+        "My profile is locked",
+    ],
+    "billing": [
+        "I was charged twice",
+        "Please refund my last payment",
+        "The invoice has the wrong total",
+        "My card was declined",
+    ],
+    "bug": [
+        "The app crashes on start",
+        "The export button does nothing",
+        "Charts stay blank",
+        "Search shows an error page",
+    ],
+}
+ENDINGS = [
+    ".",
+    " since Monday.",
+    ", and it is urgent.",
+    " on the new version.",
+    ". Can you help?",
+    " after the update.",
+]
+
+
+def tickets(rows: int = 4000) -> pd.DataFrame:
+    """A simulated model, weak on chats in two languages and worse from September. 1% of the labels are wrong."""
+    random, names = np.random.default_rng(1), np.array(list(TICKETS))
+    topic = random.choice(3, rows, p=[0.25, 0.35, 0.4])
+    table = pd.DataFrame(
+        {
+            "ticket_id": [f"T{number:04}" for number in range(rows)],
+            "opened": np.sort(np.datetime64("2025-01-01") + random.integers(0, 365, rows)),
+            "fold": random.permutation(rows) % 5 + 1,
+            "channel": random.choice(["chat", "email", "form"], rows, p=[0.35, 0.45, 0.2]),
+            "language": random.choice(["de", "en", "es", "fr", "pt"], rows, p=[0.12, 0.55, 0.13, 0.12, 0.08]),
+            "months": random.geometric(0.05, rows),
+            "text": [random.choice(TICKETS[names[own]]) + random.choice(ENDINGS) for own in topic],
+        }
+    )
+    is_weak = (table.channel == "chat") & table.language.isin(["de", "pt"])
+    clarity = (2.6 - 1.5 * is_weak - 0.6 * (table.opened >= "2025-09-01")).to_numpy()[:, None]
+    scores = softmax(clarity * (clarity * np.eye(3)[topic] + random.normal(size=(rows, 3))), axis=1).round(4)
+    label = (topic + (random.random(rows) < 0.01) * random.integers(1, 3, rows)) % 3
+    table["y_true"], table["y_pred"] = names[label], names[scores.argmax(axis=1)]
+    return table.join(pd.DataFrame(scores, columns=names).add_prefix("p_"))
+
+
 if __name__ == "__main__":
     samples = {
         "three_classes": rows_of([[34, 13, 5], [0, 52, 0], [13, 0, 33]], ["0", "1", "2"]),
         "rare_disease": rows_of([[9890, 10], [50, 50]], ["healthy", "disease"]),
-        **{make.__name__: make() for make in (breast_cancer, digits, digit_properties, diabetes)},
+        **{make.__name__: make() for make in (breast_cancer, digits, digit_properties, diabetes, tickets)},
     }
     for name, table in samples.items():
         table.to_csv(FOLDER / f"{name}.csv", index=False, lineterminator="\n")

@@ -11,8 +11,9 @@ import pytest
 
 import reportgen
 from reportgen.deliver.verify import figure_differences
-from tests.helpers import model, needs, refused, value
+from tests.helpers import model, needs, refused, saved_text, value
 from tests.tables import Model, save
+from tests.test_slices import OLD_AT_TWO_SITES, table_with
 from tests.test_time import log, worsening
 
 pytestmark = pytest.mark.xdist_group("spark")
@@ -151,3 +152,14 @@ def test_time_and_folds(spark, tmp_path, column):
     sources = spark.read.parquet(str(tmp_path / "log.parquet")), "log.parquet"
     on_spark, from_file = (reportgen.audit(data, time=column, fold="fold").results for data in sources)
     assert figure_differences(on_spark, from_file) == [] and on_spark.audited.changes
+
+
+def test_a_scan_searches_a_stated_sample(spark, tmp_path, monkeypatch):
+    table_with(OLD_AT_TWO_SITES, rows=20_000).write_parquet(path := tmp_path / "weak.parquet")
+    frame, from_file = spark.read.parquet(str(path)), reportgen.audit(path, scan=True)
+    assert model(reportgen.audit(frame, scan=True)).slices == model(from_file).slices
+    monkeypatch.setattr("reportgen.tally.spark.SCANNED_ROWS", 8000)
+    report = reportgen.audit(frame, scan=True)
+    assert model(report).metrics == model(from_file).metrics
+    assert model(report).slices[0].conditions == model(from_file).slices[0].conditions
+    assert f"random sample of {report.results.scan.n:,} of the 20,000 rows" in saved_text(report, "report.md")

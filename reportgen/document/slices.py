@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from reportgen.document.blocks import Bar, Bars, Block, Bullets, Cell, Heading, Paragraph, Table
+from reportgen.document.blocks import Block, Bullets, Cell, Heading, Paragraph, Table
 from reportgen.findings.diagnosis import Diagnosis
 from reportgen.findings.slices import regressions, weak_slices
 from reportgen.results import Scan, Slice
@@ -17,11 +17,11 @@ def slice_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
     if d.is_unusable:
         return [Paragraph(say.no_conclusion())]
     slices, blocks = weak_slices(d), [Paragraph(_conclusion(d, scan, say))]
-    tables: list[Block] = [_table(slices, say, say.caption(), "Expected", say.key())] if slices else []
+    tables: list[Block] = [_table(slices, say, say.caption(), "Expected")] if slices else []
     for pair in d.comparisons if scan.columns else ():
         if pair in regressions(d):
             tables += [Heading(say.against(pair.a)), Paragraph(say.worse(pair.b, pair.a, pair.slices))]
-            tables.append(_table(pair.slices, say, say.caption_of_pair(pair.a), label(pair.a), say.key_of_pair(pair.a)))
+            tables.append(_table(pair.slices, say, say.caption_of_pair(pair.a), label(pair.a)))
         else:
             tables.append(Paragraph(say.nowhere_worse(pair.b, pair.a)))
     return [*blocks, *tables, *_what_was_searched(d, scan, say)]
@@ -35,21 +35,19 @@ def _conclusion(d: Diagnosis, scan: Scan, say: Sentences) -> str:
     return say.no_errors() if d.perfect else say.no_slice()
 
 
-def _table(slices: list[Slice], say: Sentences, caption: str, standard: str, key: str) -> Table:
+def _table(slices: list[Slice], say: Sentences, caption: str, standard: str) -> Table:
     rows = [
         [
             Cell(say.in_full(own), say.among(own)),
             Cell(amount(own.n)),
-            Cell(amount(own.errors), say.of_errors(own)),
+            Cell(amount(own.errors)),
             Cell(percent(own.error_rate.or_zero), say.limits(own)),
             Cell(percent(own.expected)),
+            Cell(percent(own.share_of_errors)),
         ]
         for own in slices
     ]
-    rates = [(own.error_rate, own.expected) for own in slices]
-    bars = [Bar(rate.or_zero, rate.at_least, rate.at_most, expected) for rate, expected in rates]
-    header = ["Slice", "Rows", "Wrong", "Error rate", standard]
-    return Table(caption, header, rows, bars=Bars(key, [(0, "0%"), (1, "100%")], list(bars)))
+    return Table(caption, ["Slice", "Rows", "Wrong", "Error rate", standard, "Share of errors"], rows)
 
 
 def _what_was_searched(d: Diagnosis, scan: Scan, say: Sentences) -> list[Block]:

@@ -54,7 +54,7 @@ def slice_sentences(d: Diagnosis, headline: list[Said]) -> Iterator[Said]:
 
 def weak(d: Diagnosis) -> Findings:
     if slices := weak_slices(d):
-        severity: Severity = "critical" if _failing(d) else "note" if slices[0].is_scarce else "warning"
+        severity: Severity = "critical" if _failing(d) else "note" if slices[0].is_slight else "warning"
         yield found("weak-slice", severity, worst=_failing(d) or slices[0], more=len(slices) - 1)
     for pair in regressions(d):
         facts = {"new": pair.b, "old": pair.a, "worst": pair.slices[0], "more": len(pair.slices) - 1}

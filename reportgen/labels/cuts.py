@@ -5,10 +5,10 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from reportgen.arrays import BLOCK, Floats, Ints
+from reportgen.arrays import BLOCK, Bools, Floats, Ints
 from reportgen.predictions import Feature
 
-BINS = 128
+BINS, ROUND_CUTS = 128, 24
 _SAMPLE = 200_000
 _DAY = 86_400
 # Over a shorter span, the time of day counts.
@@ -18,7 +18,7 @@ _FEWEST_DAYS = 4
 def binned_numbers(name: str, numbers: Floats, smallest: int, measure: Literal["length"] | None = None) -> Feature:
     cuts = _cuts(numbers, smallest, rounded=True)
     edges = [int(cut) if cut.is_integer() else cut for cut in cuts.tolist()]
-    return Feature(name, _bins(numbers, cuts), cuts=edges, measure=measure)
+    return Feature.of(name, _bins(numbers, cuts), len(cuts) + 2, cuts=edges, measure=measure, is_round=_roundest(cuts))
 
 
 def binned_dates(name: str, times: pl.Series, smallest: int) -> Feature:
@@ -27,7 +27,7 @@ def binned_dates(name: str, times: pl.Series, smallest: int) -> Feature:
     numbers = seconds // _DAY if is_daily else seconds
     cuts = _cuts(numbers, smallest, rounded=False)
     edges = cuts.astype(np.int64).astype("datetime64[D]" if is_daily else "datetime64[s]").astype(str).tolist()
-    return Feature(name, _bins(numbers, cuts), cuts=edges)
+    return Feature.of(name, _bins(numbers, cuts), len(cuts) + 2, cuts=edges, is_round=_roundest(cuts * 0))
 
 
 def _cuts(numbers: Floats, smallest: int, rounded: bool) -> Floats:
@@ -61,9 +61,21 @@ def _shortest(low: float, high: float, near: float) -> float:
     return float(low)
 
 
+def _roundest(cuts: Floats) -> Bools:
+    """The one of fewest digits among each few cuts. If there are few in all, each is as good."""
+    mantissas = (f"{abs(cut):e}".partition("e")[0].replace(".", "").rstrip("0") for cut in cuts)
+    digits = np.array([len(text) - text.endswith("5") / 2 for text in mantissas])
+    run = max(len(cuts) // ROUND_CUTS, 1)
+    marks = np.zeros(len(cuts), bool)
+    marks[[start + digits[start : start + run].argmin() for start in range(0, len(cuts), run)]] = True
+    return marks
+
+
 def _bins(numbers: Floats, cuts: Floats) -> Ints:
-    """The last bin is for missing values, which sort after infinity."""
-    edges, bins = np.append(cuts, np.inf), np.empty(len(numbers), np.uint8)
+    """Comparing a block with each cut is quicker than a binary search. A missing value is above no cut."""
+    bins = (~np.isnan(numbers)).astype(np.uint8)
     for at in range(0, len(numbers), BLOCK):
-        bins[at : at + BLOCK] = np.searchsorted(edges, numbers[at : at + BLOCK])
+        block, own = numbers[at : at + BLOCK], bins[at : at + BLOCK]
+        for cut in cuts:
+            own += (block > cut).view(np.uint8)
     return bins

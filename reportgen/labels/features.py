@@ -58,12 +58,8 @@ def describe(
         found = _describe(name, column, count, free_text, settings)
     except InputError:
         return Described(reason="ambiguous")
-    varied = [own for own in found.features if _varies(own)]
+    varied = [own for own in found.features if own.shares.max() < 1]
     return found._replace(features=varied) if varied or found.reason else Described(reason="constant")
-
-
-def _varies(feature: Feature) -> bool:
-    return bool((feature.codes != feature.codes[0]).any())
 
 
 def _describe(
@@ -112,7 +108,8 @@ def _of_numbers(name: str, column: pl.Series, count: Floats | None, settings: La
     known = numbers[np.isfinite(numbers)]
     is_whole = bool(len(known)) and bool((known == np.rint(known)).all())
     values = column.n_unique() if is_whole or column.head(1000).n_unique() <= 2 else len(column)
-    if is_whole and values >= len(known) > MOST_CODES and (is_id(name) or np.ptp(known) < 2 * len(known)):
+    is_serial = is_whole and values >= len(known) > MOST_CODES and (is_id(name) or np.ptp(known) < 2 * len(known))
+    if is_serial or (is_whole and _are_long_codes(known)):
         return Described(reason="identifier")
     views: list[Feature] = []
     if (is_whole and (values <= MOST_CODES or is_id(name))) or values <= 2:
@@ -122,6 +119,12 @@ def _of_numbers(name: str, column: pl.Series, count: Floats | None, settings: La
             return found._replace(numbers=numbers)
         views = found.features
     return Described([binned_numbers(name, numbers, settings.smallest_named), *views], numbers=numbers)
+
+
+def _are_long_codes(numbers: Floats) -> bool:
+    """Nine digits or more, and as many in each, as in an account's number. Unix times look so too, but start with 1."""
+    low, high = f"{numbers.min():.0f}", f"{numbers.max():.0f}"
+    return len(low) == len(high) >= 9 and not (len(low) in (10, 13, 16, 19) and high.startswith("1"))
 
 
 def _of_texts(
@@ -158,9 +161,9 @@ def _categories(
         return None
     unfit = {group_of[text] for text, is_hidden in zip(texts, hidden, strict=True) if is_hidden}
     named = natural_order(_nameable(sizes, unfit, settings.smallest_named))
-    place = {value: position for position, value in enumerate([*named, MISSING_GROUP])}
-    table = [place.get(group_of[text], len(place)) for text in texts]
-    return Feature(name, look_up(table, codes), values=[*named, None])
+    place = {value: position for position, value in enumerate([*named, MISSING_GROUP], 1)}
+    table = [place.get(group_of[text], 0) for text in texts]
+    return Feature.of(name, look_up(table, codes), len(place) + 1, values=[*named, None])
 
 
 def _nameable(sizes: dict[str, float], unfit: set[str], smallest: int) -> Iterator[str]:

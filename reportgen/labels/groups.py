@@ -29,7 +29,8 @@ _MANY_GROUPS, _FEW_ROWS = 10, 20
 # An email address, a UUID or hash, an IP address, a path, a long number, or a sentence.
 IDENTIFYING = re.compile(
     r"\S+@\S+\.\w+|(?=.*\d)[\da-fA-F-]{16,}|"
-    r"\d+(?:\.\d+){3}|(?:[/~]|[A-Z]:\\).*[/\\].*|(?:\d ?){9,}|(?:\S+ ){4,}\S+[.?!]"
+    r"\d+(?:\.\d+){3}|(?:[/~]|[A-Z]:\\).*[/\\].*|\+?(?:\d ?){9,}|\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4}|"
+    r"(?:\S+ ){4,}\S+[.?!]"
 )
 
 

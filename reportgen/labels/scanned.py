@@ -35,11 +35,13 @@ def scanned(
     telling = giveaways(rows, features, numbers)
     reasons: dict[str, Reason | None] = {name: found.reason or telling.get(name) for name, (found, _) in seen.items()}
     searched = [feature for feature in features if not reasons[feature.column]]
+    profile = _profile(searched, len(rows.truth))
+    keys = {name: key for name, (_, key) in seen.items() if key is not None and name not in telling}
     return Features(
         searched,
         {name: reason for name, reason in reasons.items() if reason},
-        {name: key for name, (_, key) in seen.items() if key is not None and name not in telling},
-        _profile(searched, len(rows.truth)),
+        {name: np.where(key < 0, profile, key) for name, key in keys.items()},
+        profile,
     )
 
 
@@ -50,14 +52,14 @@ def _numbered(column: pl.Series) -> Ints:
 
 
 def _key(name: str, column: pl.Series) -> Ints | None:
-    """For a column whose values are many and yet repeat: each row's first row with the same value."""
+    """For a column whose values are many and yet repeat: each row's first row with the same value, or −1."""
     values, rows = cast(int, column.to_physical().approx_n_unique()), column.count()
     is_of_cases = names_cases(name) or names_people(name)
     if not is_of_cases and not rows / MOST_ROWS_OF_A_CASE <= values <= (1 - _FEWEST_REPEATS) * rows:
         return None
     first = _numbered(column)
     is_alone = column.is_null().to_numpy() | (not is_of_cases and add_up(first, None)[first] > 4 * MOST_ROWS_OF_A_CASE)
-    return np.where(is_alone, np.arange(len(first), dtype=first.dtype), first)
+    return np.where(is_alone, -1, first)
 
 
 def _profile(features: list[Feature], rows: int) -> Ints:

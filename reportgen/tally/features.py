@@ -25,7 +25,7 @@ class Carrier:
     def parts(self, column: pl.Series) -> list[pl.Series]:
         filled = self._converted(column)
         return [
-            (filled if filled.dtype == kind else pl.repeat(None, len(column), dtype=kind, eager=True)).alias(name)
+            (filled if filled.dtype == kind else pl.Series(dtype=kind).clear(len(column))).alias(name)
             for name, kind in self.kinds.items()
         ]
 

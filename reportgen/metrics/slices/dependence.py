@@ -50,6 +50,7 @@ class Dependence(NamedTuple):
     correlation: float = 0.0
     inflates: float = 1.0
     units: int = 0
+    is_evident: bool = False
 
 
 def measure_dependence(key: Key | None, outcomes: Outcomes, strata: Ints) -> Dependence:
@@ -68,12 +69,15 @@ def measure_dependence(key: Key | None, outcomes: Outcomes, strata: Ints) -> Dep
     if units < (2 if key.is_given else FEWEST_UNITS):
         return Dependence(1.0, 1.0, 0) if key.is_given else Dependence()
     correlation = seen.sum() / full.sum()
-    if correlation <= 0 or not (
-        key.is_given or seen.sum() > EVIDENT * math.sqrt(((seen - correlation * full) ** 2).sum())
-    ):
+    # The variance of the sum, as it would be between independent rows or, if that is more, as the units show it.
+    usual = 2 * full @ share(add_up(unit, outcomes.squares * spread**2) * say, add_up(unit, outcomes.cases))
+    error = math.sqrt(max(usual, ((seen - correlation * full) ** 2).sum()))
+    if correlation <= 0:
         return Dependence()
     inflates = 1 + seen @ squares / (outcomes.squares @ spread**2)
-    return Dependence(min(correlation, 1.0), float(np.clip(inflates, 1, key.limit)), units)
+    return Dependence(
+        min(correlation, 1.0), float(np.clip(inflates, 1, key.limit)), units, seen.sum() > EVIDENT * error
+    )
 
 
 def trials(key: Key | None, dependence: Dependence, outcomes: Outcomes, chance: Floats) -> Trials:
@@ -88,9 +92,8 @@ def trials(key: Key | None, dependence: Dependence, outcomes: Outcomes, chance: 
     block = np.maximum(1 + (rows - 1) * correlation, dependence.inflates if key.limit < math.inf else 1)
     block = np.minimum(block, np.minimum(rows, key.limit))
     # Satterthwaite's degrees of freedom. The correlation cannot be more than 1, so near that its error is harmless.
-    mates = (rows - 1) @ mass / mass.sum()
-    doubt = min(mates * correlation / (1 + mates * correlation), 1 - correlation)
-    freedom = max(dependence.units - 1, 1) / doubt**2 if doubt > 0.05 and key.limit == math.inf else math.inf
+    doubt = min(1 - mass.sum() / (block @ mass), 1 - correlation)
+    freedom = max(dependence.units - 1, 1) / doubt**2 if doubt > 0.05 else math.inf
     return Trials.of(mass * block / rows, expected / mass, rows / block, wrong, freedom)
 
 
@@ -99,16 +102,19 @@ def choose_key(rows: Predictions, outcomes: Outcomes, strata: Ints) -> Key | Non
     assert rows.features is not None
     if rows.cluster is not None:
         return Key(None, rows.cluster, is_given=True)
-    keys = [*(Key(column, unit) for column, unit in rows.features.keys.items()), _profile(rows, outcomes)]
+    keys = [_profile(rows, outcomes), *(Key(column, unit) for column, unit in rows.features.keys.items())]
     step = math.ceil(len(outcomes.rows) / _TRIAL_ROWS)
 
     def inflation(key: Key) -> float:
         """In a sample of whole units."""
         part = outcomes if key.limit < math.inf else outcomes.take(np.flatnonzero(key.unit % step == 0))
-        return measure_dependence(key, part, strata).inflates
+        found = measure_dependence(key, part, strata)
+        return found.inflates if found.is_evident else 1
 
     inflations = list(map(inflation, keys))
-    return keys[int(np.argmax(inflations))] if max(inflations) > 1 else None
+    # Copies also agree in each single column, where they are mixed with other rows by chance.
+    are_copies = keys[0].limit == math.inf and inflations[0] > max(1, 0.85 * max(inflations))
+    return keys[0 if are_copies else int(np.argmax(inflations))] if max(inflations) > 1 else None
 
 
 def _profile(rows: Predictions, outcomes: Outcomes) -> Key:
@@ -122,6 +128,6 @@ def _profile(rows: Predictions, outcomes: Outcomes) -> Key:
     count, truth = outcomes.cases[shared], rows.truth[shared]
     if (size > 1).sum() >= 4 * FEWEST_UNITS and association(unit[shared], truth, count) >= COPIES:
         return Key(None, unit)
-    # If each case had many copies, no outcome would occur just once or twice.
-    smallest = np.quantile(add_up(distinct([unit[shared], truth, outcomes.wrong[shared]])[1], count), 0.1)
-    return Key(None, unit, min(3 * float(smallest), MOST_COPIES))
+    # If each case had many copies, few outcomes would occur just once or twice.
+    smallest = np.quantile(add_up(distinct([unit[shared], truth, outcomes.wrong[shared]])[1], count), 0.25)
+    return Key(None, unit, min(2 * float(smallest), MOST_COPIES))

@@ -1,19 +1,19 @@
 """A beam search for the conditions under which errors most exceed what is expected. It proposes, and proves nothing."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
 from reportgen.arrays import Bools, Floats, Ints
-from reportgen.metrics.slices.conditions import Condition, best_condition
+from reportgen.metrics.slices.conditions import Condition, Ranges, Sets, shelves
 from reportgen.predictions import Feature
 
 BEAM = 8
 # The share of the false claims that goes to slices of one, two and three conditions.
-_DEPTH_SHARES = (0.3, 0.35, 0.35)
+_DEPTH_SHARES = (0.15, 0.25, 0.6)
 Conditions = tuple[Condition, ...]
 
 
@@ -53,45 +53,45 @@ class Search:
         self.mass, self.expected, self.wrong = mass[order], (mass * chance)[order], int(wrong.sum())
         self.fewest = fewest
 
-    def proposals(self, start: Conditions | None = None) -> list[Proposal]:
+    def proposals(self) -> list[Proposal]:
         """The best first."""
         seen: list[Proposal] = []
-        beam = [Proposal(0, ())]
-        for _ in _DEPTH_SHARES:
-            beam = _best(wider for own in beam for wider in self._extended(own.conditions, self._free(own.conditions)))
+        beam, every = [Proposal(0, ())], shelves(list(range(len(self.features))), self.features)
+        for _ in _DEPTH_SHARES[: len(self.features)]:
+            beam = _best(wider for own in beam for wider in self._extended(own.conditions, every))
             seen += beam
         return _best(self.refitted(own) for own in _best(seen)[: BEAM // 2])
 
     def refitted(self, proposal: Proposal) -> Proposal:
         """Each condition chosen anew, given the others, until none changes."""
-        while True:
-            before = proposal
-            for position in [own.feature for own in before.conditions]:
-                others = tuple(own for own in proposal.conditions if own.feature != position)
-                proposal = max([proposal, *self._extended(others, [position])], key=lambda own: round(own.worth, 9))
-            if proposal is before:
-                return proposal
+        settled: set[int] = set()
+        while unsettled := [own.feature for own in proposal.conditions if own.feature not in settled]:
+            others = tuple(own for own in proposal.conditions if own.feature != unsettled[0])
+            for found in self._extended(others, shelves(unsettled[:1], self.features)):
+                if found.worth > proposal.worth + 1e-6:
+                    proposal, settled = found, set()
+            settled.add(unsettled[0])
+        return proposal
 
-    def _free(self, conditions: Conditions) -> list[int]:
-        used = {self.features[own.feature].column for own in conditions}
-        return [position for position, feature in enumerate(self.features) if feature.column not in used]
-
-    def _extended(self, conditions: Conditions, positions: list[int]) -> Iterable[Proposal]:
-        if not positions:
-            return
+    def _extended(self, conditions: Conditions, offering: list[Ranges | Sets]) -> Iterator[Proposal]:
+        """By a condition on a further column."""
         rows = members(conditions, self.features) if conditions else np.arange(len(self.mass))
         mass, expected, wrong = self.mass[rows], self.expected[rows], np.searchsorted(rows, self.wrong)
         spent = _cost_of_columns(len(conditions) + 1, len(self.features)) + sum(own.cost for own in conditions)
-        for position in positions:
-            feature = self.features[position]
-            codes = feature.codes.take(rows).astype(np.intp)
-            parts = (codes, mass), (codes[:wrong], mass[:wrong]), (codes, expected)
-            sums = np.array([np.bincount(*part, feature.size) for part in parts], float)
-            worth, condition = best_condition(position, feature, sums, self.fewest)
-            if worth > -np.inf:
-                yield Proposal(worth - spent, tuple(sorted([*conditions, condition], key=lambda own: own.feature)))
+        used = {self.features[own.feature].column for own in conditions}
+        for shelf in offering:
+            sums = np.empty((3, len(shelf.positions), shelf.width))
+            for place, position in enumerate(shelf.positions):
+                codes = self.features[position].codes.take(rows).astype(np.intp)
+                for kind, part in enumerate([(codes, mass), (codes[:wrong], mass[:wrong]), (codes, expected)]):
+                    sums[kind, place] = np.bincount(*part, shelf.width)
+            worth, condition = shelf.offer(sums, self.fewest)
+            for place in np.argsort(-worth, kind="stable")[: BEAM + len(used)].tolist():
+                if worth[place] > -np.inf and self.features[shelf.positions[place]].column not in used:
+                    wider = sorted([*conditions, condition(place)], key=lambda own: own.feature)
+                    yield Proposal(worth[place] - spent, tuple(wider))
 
 
 def _best(proposals: Iterable[Proposal]) -> list[Proposal]:
     distinct = {own.conditions: own for own in proposals}
-    return sorted(distinct.values(), key=lambda own: -round(own.worth, 9))[:BEAM]
+    return sorted(distinct.values(), key=lambda own: -round(own.worth, 5))[:BEAM]

@@ -50,13 +50,12 @@ class Trials(NamedTuple):
     def surprise(self) -> float:
         """The negative logarithm of the chance of so many errors.
 
-        Chernoff's bound, or where it is tighter that of Zubkov and Serov, which takes the same exponent one trial
-        earlier to the normal tail.
+        The signed root of Chernoff's exponent, half a trial earlier, is close to normal far into the tail.
         """
-        root = math.sqrt(2 * self._exponent(self.wrong - 1))
+        root = math.sqrt(2 * self._exponent(self.wrong - 0.5))
         if self.freedom < math.inf:
             return -math.log(max(stdtr(self.freedom, -root), 1e-300))
-        return max(self._exponent(self.wrong), -float(log_ndtr(-root)) * (root > 0))
+        return -float(log_ndtr(-root))
 
     def limits(self, surprise: float) -> tuple[float, float]:
         """The lowest and the highest rate under which the errors are no more surprising than this."""
