@@ -242,11 +242,13 @@ class Slice(Record, frozen=True):
 class Scan(Record, frozen=True):
     """What was searched for slices: `n` rows, which on Spark may be a sample, and at most so many classes.
 
+    `texts` are those of the `columns` of which only the length was used.
     `repeats` names the column by which rows were found to err together. If it is empty, they agree in all columns.
     """
 
     n: int
     columns: list[str]
+    texts: list[str]
     set_aside: dict[str, Reason]
     most_classes: int | None
     has_more: bool

@@ -222,7 +222,7 @@ def test_a_better_model_can_have_got_worse_somewhere():
     assert comparison["verdict"] == "better"
     assert overlap(table, found, OLD_AT_TWO_SITES) > 0.8
     assert found["expected"] == pytest.approx((old != table["y_true"]).filter(meets(table, found["conditions"])).mean())
-    assert "y_pred is clearly worse than old on the rows where age is over" in report.verdict
+    assert "In a slice by age and site, y_pred is clearly worse than old." in report.verdict
 
 
 def test_a_slice_that_is_as_hard_for_both_models_did_not_get_worse():
@@ -238,7 +238,10 @@ def test_a_slice_that_is_as_hard_for_both_models_did_not_get_worse():
 def test_a_slice_reaches_the_verdict_and_a_grave_one_the_headline(rate, severity):
     report, where = scan(table_with(OLD_AT_TWO_SITES, rate, usual=0.02)), "age is over 70 and site is s01 or s03"
     assert findings(report)["weak-slice"].severity == severity
-    assert (where in headline(report), where in report.verdict) == (severity == "critical", severity == "warning")
+    assert (where in headline(report), "slice, by age and site, has" in report.verdict) == (
+        severity == "critical",
+        severity == "warning",
+    )
 
 
 def test_no_slice_is_said_and_promises_nothing():

@@ -17,7 +17,7 @@ def slice_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
     if d.is_unusable:
         return [Paragraph(say.no_conclusion())]
     slices, blocks = weak_slices(d), [Paragraph(_conclusion(d, scan, say))]
-    tables: list[Block] = [_table(slices, say, say.caption(), "Expected")] if slices else []
+    tables: list[Block] = [_table(slices, say, say.caption(slices), "Expected")] if slices else []
     for pair in d.comparisons if scan.columns else ():
         if pair in regressions(d):
             tables += [Heading(say.against(pair.a)), Paragraph(say.worse(pair.b, pair.a, pair.slices))]
@@ -54,7 +54,11 @@ def _what_was_searched(d: Diagnosis, scan: Scan, say: Sentences) -> list[Block]:
     by_reason: dict[str, list[str]] = defaultdict(list)
     for column, reason in scan.set_aside.items():
         by_reason[reason].append(column)
-    remarks = [say.searched(scan.columns, d.results.settings.min_group, scan.most_classes)] if scan.columns else []
+    remarks = (
+        [say.searched(scan.columns, scan.texts, d.results.settings.min_group, scan.most_classes)]
+        if scan.columns
+        else []
+    )
     if scan.n < d.results.n:
         remarks.append(say.in_sample(scan.n, d.results.n))
     if scan.repeats is not None:

@@ -45,7 +45,7 @@ def slice_sentences(d: Diagnosis, headline: list[Said]) -> Iterator[Said]:
     """A finding has the figures."""
     scan, slices = d.results.scan, weak_slices(d)
     if slices and slice_headline(d) not in headline:
-        yield said("weakest_slice", worst=slices[0])
+        yield said("weakest_slice", worst=slices[0], times=slices[0].error_rate.or_zero / slices[0].expected)
     elif scan and scan.columns and not slices and not d.perfect and not regressions(d):
         yield said("no_weak_slice", columns=len(scan.columns))
     for pair in regressions(d):

@@ -42,7 +42,7 @@ def verdict(d: Diagnosis) -> Verdict:
     comparison, model = list(comparison_sentences(d)) if d.comparisons else [], _of_model(d)
     if not d.perfect:
         (comparison if _speaks_of_f1(comparison) else model).append(said("what_f1_is", is_mean=d.lead_id == "macro_f1"))
-    where = [*group_sentences(d), *slice_sentences(d, headline), *time_sentences(d, headline), *fold_sentences(d)]
+    where = [*time_sentences(d, headline), *group_sentences(d), *slice_sentences(d, headline), *fold_sentences(d)]
     return Verdict([*unmet, *headline], comparison, model, [*where, *requirements])
 
 

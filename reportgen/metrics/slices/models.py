@@ -27,6 +27,7 @@ def with_slices(figures: Figures, rows: Predictions, settings: Settings) -> Figu
     scan = Scan(
         n=rows.n,
         columns=list(dict.fromkeys(feature.column for feature in rows.features.searched)),
+        texts=[feature.column for feature in rows.features.searched if feature.measure],
         set_aside=rows.features.set_aside,
         most_classes=MOST_CLASSES if len(subject.questions) > MOST_CLASSES else None,
         has_more=has_more,
