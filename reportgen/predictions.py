@@ -86,6 +86,7 @@ class Feature(Struct, frozen=True):
     cuts: list[Any] | None = None
     values: list[str | None] = []
     measure: Literal["length"] | None = None
+    unit: str | None = None
     # For each cut, whether it is the roundest of its neighbours.
     is_round: Bools | None = None
 

@@ -211,6 +211,7 @@ class Condition(Record, frozen=True, omit_defaults=True):
     at_most: int | float | str | None = None
     other_than: list[str | None] | None = None
     measure: Literal["length"] | None = None
+    unit: str | None = None
 
 
 class Slice(Record, frozen=True):

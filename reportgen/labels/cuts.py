@@ -15,10 +15,17 @@ _DAY = 86_400
 _FEWEST_DAYS = 4
 
 
-def binned_numbers(name: str, numbers: Floats, smallest: int, measure: Literal["length"] | None = None) -> Feature:
+def binned_numbers(
+    name: str, numbers: Floats, smallest: int, measure: Literal["length"] | None = None, unit: str | None = None
+) -> Feature:
+    if np.isinf(numbers).any():
+        beyond = 2 * np.abs(numbers[np.isfinite(numbers)]).max(initial=0) + 1
+        numbers = numbers.clip(-beyond, beyond)
     cuts = _cuts(numbers, smallest, rounded=True)
     edges = [int(cut) if cut.is_integer() else cut for cut in cuts.tolist()]
-    return Feature.of(name, _bins(numbers, cuts), len(cuts) + 2, cuts=edges, measure=measure, is_round=_roundest(cuts))
+    return Feature.of(
+        name, _bins(numbers, cuts), len(cuts) + 2, cuts=edges, measure=measure, unit=unit, is_round=_roundest(cuts)
+    )
 
 
 def binned_dates(name: str, times: pl.Series, smallest: int) -> Feature:
@@ -46,10 +53,12 @@ def _cuts(numbers: Floats, smallest: int, rounded: bool) -> Floats:
     lows, highs = known[marks[:-1]], known[marks[1:]]
     middles = known[(marks[:-1] + marks[1:]) // 2]
     # A value that fills several bins gets a cut on both sides.
-    before = known[np.maximum(np.searchsorted(known, highs[lows == highs]) - 1, ends[0])]
-    spans = zip(lows[lows < highs], highs[lows < highs], middles[lows < highs], strict=True)
-    cuts = [_shortest(*span) for span in spans] if rounded else lows[lows < highs]
-    return np.unique([*cuts, *before[before < known[ends[-1] + 1]]])
+    before = np.unique(np.maximum(np.searchsorted(known, highs[lows == highs]) - 1, ends[0]))
+    spans = [
+        *zip(lows, highs, middles, strict=True),
+        *zip(known[before], known[before + 1], known[before], strict=True),
+    ]
+    return np.unique([_shortest(low, high, near) if rounded else low for low, high, near in spans if low < high])
 
 
 def _shortest(low: float, high: float, near: float) -> float:

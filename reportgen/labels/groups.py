@@ -1,19 +1,18 @@
 """The values of a group column, unless it is really an id, and the clusters."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from statistics import median
 
 import numpy as np
 
 from reportgen.arrays import Floats, Ints, look_up
 from reportgen.exceptions import InputError, shell_word, written
 from reportgen.labels.classes import natural_order, rows_by_class
+from reportgen.labels.identifiers import are_names_of_people, identifies, is_named_like_an_identifier, why_like_an_id
 from reportgen.layout.fields import Field
 from reportgen.options import FEWEST_NAMED
 from reportgen.predictions import Grouping
-from reportgen.read.column_names import is_id, names_people
+from reportgen.read.column_names import words
 from reportgen.read.label_text import spelling_key
 from reportgen.read.values import NOT_AVAILABLE, looks_numeric, tidy
 from reportgen.results import MISSING_GROUP
@@ -25,13 +24,6 @@ from reportgen.tally.rows import Rows
 FREE_TEXT_GROUP = "(free text)"
 # `NA` is as likely North America as not available, and `None` a real answer, so both stay groups.
 _MEANS_MISSING = NOT_AVAILABLE - {"na", "none"} | {""}
-_MANY_GROUPS, _FEW_ROWS = 10, 20
-# An email address, a UUID or hash, an IP address, a path, a long number, or a sentence.
-IDENTIFYING = re.compile(
-    r"\S+@\S+\.\w+|(?=.*\d)[\da-fA-F-]{16,}|"
-    r"\d+(?:\.\d+){3}|(?:[/~]|[A-Z]:\\).*[/\\].*|\+?(?:\d ?){9,}|\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4}|"
-    r"(?:\S+ ){4,}\S+[.?!]"
-)
 
 
 def grouping(rows: Rows, field: Field, free_text: Collection[str], settings: LabelSettings) -> Grouping:
@@ -48,6 +40,9 @@ def grouping(rows: Rows, field: Field, free_text: Collection[str], settings: Lab
             rows.log.note("merged_group", where=str(field), text=text, group=name)
     names = [*(bin_names(field.edges) if field.edges else natural_order(named)), MISSING_GROUP]
     place = {name: position for position, name in enumerate(names)}
+    if field.kind == "fold" and _would_list_people(field.columns[0], sizes):
+        rows.log.note("folds_numbered", where=str(field))
+        names = [*map(str, range(1, len(names))), MISSING_GROUP]
     return Grouping(names, look_up([place[group_of[text]] for text in texts], rows.codes[field]))
 
 
@@ -74,6 +69,12 @@ def clusters(rows: Rows, field: Field) -> Ints:
     return keys.rank("dense").fill_null(0).to_numpy().astype(np.int64)[rows.codes[field]]
 
 
+def _would_list_people(column: str, sizes: Mapping[str, float]) -> bool:
+    """As where one subject at a time is left out."""
+    is_personal = is_named_like_an_identifier(column) and not {"fold", "seed", "run", "split"} & set(words(column))
+    return is_personal or are_names_of_people(column, sizes) or any(map(identifies, sizes))
+
+
 def _refuse_an_id(field: Field, sizes: Mapping[str, float], settings: LabelSettings) -> None:
     """A report by patient would list every patient."""
     column, rows = field.columns[0], sum(sizes.values())
@@ -88,21 +89,3 @@ def _refuse_an_id(field: Field, sizes: Mapping[str, float], settings: LabelSetti
         f"--by {shell_word(column)} looks like an id, and the report would list it: {reason} "
         f"({len(sizes):,} values in {rows:,.0f} rows). {' '.join(fixes)}"
     )
-
-
-def why_like_an_id(column: str, sizes: Mapping[str, float], cluster: str | None, is_waived: bool = False) -> str | None:
-    rows = sum(sizes.values())
-    if len(sizes) == rows >= (_FEW_ROWS if is_waived else FEWEST_NAMED):
-        return "no value repeats"
-    if is_waived or len(sizes) < 3:
-        return None
-    if 2 * sum(IDENTIFYING.fullmatch(name) is not None for name in sizes) > len(sizes):
-        return "its values are addresses, paths, long codes or sentences"
-    is_serial = is_id(column) or all(re.search(r"\d", name) and not looks_numeric(name) for name in sizes)
-    if names_people(column) and (is_serial or len(sizes) >= FEWEST_NAMED):
-        return "it is named for people"
-    if len(sizes) < _MANY_GROUPS:
-        return None
-    is_small = (is_serial or column == cluster) and median(sizes.values()) < _FEW_ROWS
-    is_tiny = 2 * sum(size for size in sizes.values() if size < FEWEST_NAMED) > rows
-    return "most of its values have few rows" if is_small or is_tiny else None

@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 
 from reportgen.arrays import Ints, add_up
-from reportgen.labels.features import Described, describe
+from reportgen.labels.features import Described, Describer
 from reportgen.labels.giveaways import giveaways
+from reportgen.labels.identifiers import is_named_for_cases
 from reportgen.predictions import Feature, Features, Predictions
-from reportgen.read.column_names import names_cases, names_people
 from reportgen.results import Reason
 from reportgen.settings import LabelSettings
 
@@ -24,7 +24,7 @@ def scanned(
     rows: Predictions, columns: dict[str, pl.Series], free_text: Collection[str], settings: LabelSettings
 ) -> Features:
     def look_at(name: str) -> tuple[Described, Ints | None]:
-        found = describe(name, columns[name], rows.count, free_text, settings)
+        found = Describer(name, rows.count, free_text, settings).describe(columns[name])
         is_needed = rows.cluster is None and found.reason in (None, "identifier")
         return found, _key(name, columns[name]) if is_needed else None
 
@@ -54,7 +54,7 @@ def _numbered(column: pl.Series) -> Ints:
 def _key(name: str, column: pl.Series) -> Ints | None:
     """For a column whose values are many and yet repeat: each row's first row with the same value, or −1."""
     values, rows = cast(int, column.to_physical().approx_n_unique()), column.count()
-    is_of_cases = names_cases(name) or names_people(name)
+    is_of_cases = is_named_for_cases(name)
     if not is_of_cases and not rows / MOST_ROWS_OF_A_CASE <= values <= (1 - _FEWEST_REPEATS) * rows:
         return None
     first = _numbered(column)

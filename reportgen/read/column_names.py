@@ -167,6 +167,11 @@ def is_id(name: str) -> bool:
     return meaning(name) is None and (parts[-1:] in (("id",), ("ids",)) or name_key(name) in usual)
 
 
+def is_version(name: str) -> bool:
+    """Version 1.20 is not version 1.2."""
+    return _has(words(name)[-1:], "version|ver|release|firmware")
+
+
 def names_cases(name: str) -> bool:
     """Whether a column's name says that each value is one case or person, unlike `site_id`."""
     cases = "sample|example|item|case|image|record|question|doc|document|instance"

@@ -20,6 +20,7 @@ _GAP = r"[-/., ]+"
 _FORMS = (
     r"(?<year>\d{4})[-/.年] ?(?<month>\d\d?)[-/.月] ?(?<day>\d\d?)[.日]?",
     rf"(?<first>\d\d?)[-/.] ?(?<second>\d\d?)[-/.] ?{_YEAR}",
+    r"(?<first>\d\d?)(?<second>\d\d)(?<year>(?:19|20)\d\d)",
     r"(?<year>\d{4})(?:[-/]|-?m)(?<month>\d\d?)",
     r"(?<month>\d\d?)[-/](?<year>\d{4})",
     rf"{_DAY}(?: of)?[-/., ]*{_NAME}[-/., ]*{_YEAR}",

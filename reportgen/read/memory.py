@@ -1,12 +1,13 @@
 """The arguments of `audit` in Python, sequences as scikit-learn takes them, as one table."""
 
 from collections.abc import Mapping
+from itertools import zip_longest
 from typing import Any
 
 import polars as pl
 
 from reportgen.exceptions import InputError
-from reportgen.read.column_names import is_plain
+from reportgen.read.column_names import is_plain, item_name
 from reportgen.read.columns import frame_of, library, to_columns
 from reportgen.read.frames import NAME, frame_columns, frame_table, is_frame, is_records
 from reportgen.read.table import FrameTable, Table, unique_names
@@ -64,6 +65,9 @@ def memory_table(data: Any, predicted: Any, given: Mapping[str, Any]) -> tuple[T
 def _with_features(columns: list[pl.Series], features: Any) -> Table:
     if is_frame(features) or is_records(features) or _is_structured(features):
         given = to_columns("", features) if _is_structured(features) else frame_columns(features)
+    elif isinstance(features, list | tuple) or type(features).__name__ == "MaskedArray":
+        rows = [row if isinstance(row, list | tuple) else [row] for row in map(_as_list, features)]
+        given = frame_columns({item_name("x", at): list(own) for at, own in enumerate(zip_longest(*rows))})
     else:
         given = to_columns(getattr(features, "name", None) or "x", features)
     frame, names = frame_of([*columns, *given]), unique_names(column.name.strip() for column in given)
@@ -74,6 +78,10 @@ def _with_features(columns: list[pl.Series], features: Any) -> Table:
 
 def is_one_table(data: Any, predicted: Any) -> bool:
     return predicted is None and (is_frame(data) or is_records(data) or _is_structured(data))
+
+
+def _as_list(row: Any) -> Any:
+    return row.tolist() if hasattr(row, "tolist") else row
 
 
 def _is_structured(data: Any) -> bool:

@@ -5,11 +5,11 @@ import polars as pl
 from reportgen.arrays import Floats
 from reportgen.exceptions import SET_MARK
 from reportgen.layout.fields import Field
+from reportgen.read.column_names import is_version
 from reportgen.read.dates import as_dates
+from reportgen.read.quantities import CODE
 from reportgen.read.values import NOT_AVAILABLE, as_text
 
-# Digits that are no number: a postcode with a leading zero, or a telephone number.
-CODE = r"^0\d+$|^\+\d{9}|^\+?\d+ \d+ \d{4}"
 _LONGEST_KEPT, _SHORTENED = 100, "\ufdd3"
 
 
@@ -19,8 +19,11 @@ class Carrier:
     def __init__(self, field: Field, key: str) -> None:
         (self.column,), self.categories = field.columns, pl.Categorical(pl.Categories.random())
         self.kinds = {f"{key}_number": pl.Float64(), f"{key}_time": pl.Datetime("us"), f"{key}_text": self.categories}
+        self.is_text = is_version(field.names[0])
         head = field.table.head.get_column(self.column, default=None)
-        self.looks_numeric = head is not None and head.dtype == pl.String and _plain_numbers(head, []) is not None
+        self.looks_numeric = (
+            not self.is_text and head is not None and head.dtype == pl.String and _plain_numbers(head, []) is not None
+        )
 
     def parts(self, column: pl.Series) -> list[pl.Series]:
         filled = self._converted(column)
@@ -36,12 +39,16 @@ class Carrier:
         if column.dtype in (pl.Date, pl.Datetime) and (times := as_dates(column)) is not None:
             return times
         if column.dtype == pl.Duration:
-            return column.dt.total_microseconds() / 1e6
+            return ((column.dt.total_milliseconds() / 864e5).cast(pl.Decimal(38, 9)).cast(pl.String) + " days").cast(
+                self.categories
+            )
         if column.dtype.is_nested():
             return pl.repeat(SET_MARK, len(column), eager=True).cast(self.categories)
         text = as_text(column)
         numbers = (
-            _plain_numbers(text, ["", *NOT_AVAILABLE]) if text.head(9).cast(pl.Float64, strict=False).count() else None
+            _plain_numbers(text, ["", *NOT_AVAILABLE])
+            if not self.is_text and text.head(9).cast(pl.Float64, strict=False).count()
+            else None
         )
         return _shortened(text).cast(self.categories) if numbers is None else numbers
 

@@ -45,7 +45,12 @@ class Condition(NamedTuple):
             return results.Condition(feature.column, [None])
         edges = [None, *cuts, None]
         return results.Condition(
-            feature.column, None, edges[self.bins[0] - 1], edges[self.bins[-1]], measure=feature.measure
+            feature.column,
+            None,
+            edges[self.bins[0] - 1],
+            edges[self.bins[-1]],
+            measure=feature.measure,
+            unit=feature.unit,
         )
 
 
