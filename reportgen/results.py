@@ -218,7 +218,8 @@ class Slice(Record, frozen=True):
     """The rows that meet all the conditions and, with a `label`, that have it (misses) or lack it (false alarms).
 
     `n` and `errors` count rows, and all else is weighted. The limits allow for the search. `expected` is the error
-    rate that the true classes would give or, in a comparison, that of the other model. `base_rates` are the shares of
+    rate that the true classes would give or, in a comparison, that of the other model, and `elsewhere`
+    is the error rate outside the slice. `base_rates` are the shares of
     such rows under the conditions and overall, and `is_scarce` says that the first is low enough to explain the errors.
     """
 
@@ -228,6 +229,7 @@ class Slice(Record, frozen=True):
     errors: int
     error_rate: Estimate
     expected: float
+    elsewhere: float
     kind: ErrorKind
     share_of_rows: float
     share_of_errors: float

@@ -1,5 +1,7 @@
 """Which columns a scan may speak of, and that it reads them however they were saved."""
 
+from datetime import timedelta
+
 import numpy as np
 import polars as pl
 import pytest
@@ -30,6 +32,9 @@ GIVEAWAYS = {
     "a logit": ((SCORE / (1 - SCORE)).log(), "score"),
     "a rounded complement": (((1 - SCORE) * 10).round(), "score"),
     "a band": ((SCORE * 5).floor().cast(pl.String) + " band", "score"),
+    "three uneven bands": (SCORE.cut([0.1, 0.8]).cast(pl.String), "score"),
+    "an action that mostly follows": (((SAID == 1) ^ (pl.col("x3") < 0.03)).cast(pl.String), "prediction"),
+    "a correction of some errors": (pl.when((TRUTH != SAID) & (pl.col("x3") < 0.6)).then(TRUTH), "errors"),
     "a margin": ((SCORE - 0.5).abs(), "score"),
     "a loss": ((SCORE - TRUTH) ** 2, "score"),
     "right or wrong": (TRUTH == SAID, "errors"),
@@ -64,6 +69,13 @@ IDENTIFIERS = {
     "seen_by": lambda case, row: f"{FIRST[case % 8]} {LAST[case % 5]}",
     "contact": lambda case, row: f"person{case}@example.org",
     "source": lambda case, row: f"/data/scans/{case}/image.png",
+    "meta.user.name": lambda case, row: f"k{case}",
+    "WorkerId": lambda case, row: f"A{case}",
+    "created_by": lambda case, row: FIRST[case % 8],
+    "from": lambda case, row: f"{FIRST[case % 8]} <k{case}@example.org>",
+    "who": lambda case, row: f"{FIRST[case % 8]} {LAST[case % 5]}".upper(),
+    "tin": lambda case, row: f"123-45-67{case:02}",
+    "home": lambda case, row: f"{case} Elm Street",
     "msisdn": lambda case, row: 4155500000 + case,
     "number": lambda case, row: f"+4415550{case:05}",
 }
@@ -140,6 +152,61 @@ def test_a_column_that_turns_from_numbers_to_text_late_in_a_file_keeps_both(tmp_
     table.with_columns(filler=pl.lit("x" * 20)).write_csv(path := tmp_path / "data.csv")
     (found,) = slices(scan(path))
     assert (found["conditions"], found["n"]) == ([{"column": "ward", "values": ["annex"]}], 500)
+
+
+@pytest.mark.parametrize(
+    ("written", "bound", "unit"),
+    [
+        (lambda x: f"${50 * x:,.2f}", 4000, "$"),
+        (lambda x: f"{x:.1f} kg", 80, "kg"),
+        (lambda x: ">80" if x > 80 else f"{x:.1f}", 80, None),
+        (lambda x: float("inf") if x > 80 else x, 80, None),
+        (lambda x: timedelta(days=x), 80, "days"),
+        (lambda x: f"{int(x // 10)}:{int(x % 10 * 6):02}", 8, "hours"),
+    ],
+)
+def test_amounts_are_numbers(written, bound, unit):
+    random = np.random.default_rng(0)
+    amounts = random.uniform(0, 100, ROWS)
+    table = with_labels(random, pl.DataFrame({"x": list(map(written, amounts))}), np.where(amounts > 80, 0.9, 0.05))
+    for frame in (table, table.to_pandas()):
+        (condition,) = slices(scan(frame))[0]["conditions"]
+        assert (condition["above"], condition.get("unit")) == (pytest.approx(bound, rel=0.01), unit)
+
+
+@pytest.mark.parametrize(
+    ("column", "values"),
+    [
+        ("python", ["3.10", "3.1", "3.9"]),
+        ("app_version", ["1.20", "1.3", "1.4"]),
+        ("app", ["1.2.0", "1.3.0", "2.0.1"]),
+        ("group_name", ["Ann Arbor", "New York", "San Diego"]),
+        ("x", ["Site A", "Site B", "Site C"]),
+        ("site_id", ["7", "8", "9"]),
+    ],
+)
+def test_codes_and_the_names_of_things_are_categories(column, values, tmp_path):
+    random = np.random.default_rng(0)
+    cells = random.choice(values, ROWS)
+    table = with_labels(random, pl.DataFrame({column: cells}), np.where(cells == values[0], 0.4, 0.05))
+    table.write_csv(path := tmp_path / "data.csv")
+    assert slices(scan(path))[0]["conditions"] == [{"column": column, "values": values[:1]}]
+
+
+def test_a_feature_that_is_named_like_a_score_is_searched():
+    table = table_with(OLD_AT_TWO_SITES).rename({"age": "credit_score"})
+    assert slices(scan(table))[0]["conditions"][0] == {"column": "credit_score", "above": 70}
+    assert "p_1" not in (used := scan(scored().rename({"p": "p_1"})).results.scan).columns + list(used.set_aside)
+
+
+def test_a_category_that_decides_the_prediction_is_still_a_feature():
+    random = np.random.default_rng(0)
+    plan = random.choice(["basic", "plus", "pro"], ROWS)
+    truth = random.random(ROWS) < np.select([plan == "basic", plan == "plus"], [0.48, 0.03], 0.97)
+    report = reportgen.audit(
+        truth, plan == "pro", score=0.3 + 0.4 * (plan == "pro") + 0.1 * (plan == "basic"), scan={"plan": plan}
+    )
+    assert "basic" in slices(report)[0]["conditions"][0]["values"]
 
 
 def test_dates_that_can_be_read_in_two_ways_are_set_aside():

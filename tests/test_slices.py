@@ -72,6 +72,8 @@ def recounted(table, found, weight=None):
         "errors": inside["wrong"].sum(),
         "rate": np.average(inside["wrong"], weights=inside["w"]),
         "expected": np.average(inside["chance"], weights=inside["w"]),
+        "elsewhere": (rest.filter("wrong")["w"].sum() - inside.filter("wrong")["w"].sum())
+        / (rest["w"].sum() - inside["w"].sum()),
         "share_of_errors": inside.filter("wrong")["w"].sum() / rest.filter("wrong")["w"].sum(),
     }
 
@@ -177,6 +179,20 @@ def test_repeated_rows_widen_the_limits_as_much_as_they_should():
     assert "tend to go wrong together" in saved_text(report, "report.md")
 
 
+def test_a_slice_among_few_categories_is_not_called_repetition():
+    table = table_with([{"column": "site", "values": ["s02"]}]).select("site", "device", "y_true", "y_pred")
+    assert scan(table).results.scan.repeats is None
+
+
+def test_a_class_that_fails_in_one_slice_leads_the_verdict_although_accuracy_misleads():
+    random = np.random.default_rng(0)
+    table, truth = features(random, 6000), random.random(6000) < 0.1
+    chance = np.where(truth, np.where(table["member"] == "m01", 0.85, 0.05), 0.02)
+    report = scan(with_labels(random, table, chance, truth))
+    assert "accuracy-misleads" in findings(report)
+    assert headline(report).endswith("cases of class 1 where member is m01")
+
+
 def test_counts_are_as_many_rows():
     table = table_with([{"column": "site", "values": ["s02"]}], 0.3).select("site", "channel", "y_true", "y_pred")
     counted = table.group_by(table.columns, maintain_order=True).len("count")
@@ -222,7 +238,7 @@ def test_a_better_model_can_have_got_worse_somewhere():
     assert comparison["verdict"] == "better"
     assert overlap(table, found, OLD_AT_TWO_SITES) > 0.8
     assert found["expected"] == pytest.approx((old != table["y_true"]).filter(meets(table, found["conditions"])).mean())
-    assert "In a slice by age and site, y_pred is clearly worse than old." in report.verdict
+    assert "— but y_pred is worse than old where age is over" in headline(report)
 
 
 def test_a_slice_that_is_as_hard_for_both_models_did_not_get_worse():
@@ -238,7 +254,7 @@ def test_a_slice_that_is_as_hard_for_both_models_did_not_get_worse():
 def test_a_slice_reaches_the_verdict_and_a_grave_one_the_headline(rate, severity):
     report, where = scan(table_with(OLD_AT_TWO_SITES, rate, usual=0.02)), "age is over 70 and site is s01 or s03"
     assert findings(report)["weak-slice"].severity == severity
-    assert (where in headline(report), "slice, by age and site, has" in report.verdict) == (
+    assert (where in headline(report), where in report.verdict) == (
         severity == "critical",
         severity == "warning",
     )
@@ -246,7 +262,7 @@ def test_a_slice_reaches_the_verdict_and_a_grave_one_the_headline(rate, severity
 
 def test_no_slice_is_said_and_promises_nothing():
     report = scan(table_with(OLD_AT_TWO_SITES, 0.08))
-    assert "A search of 12 other columns proves no weak slice." in report.verdict
+    assert "A search of 12 other columns found no clearly weak slice." in report.verdict
     assert "could have gone unseen" in saved_text(report, "report.md")
 
 

@@ -16,6 +16,7 @@ from reportgen.findings.pairs import (
     ranking_metric,
     standing,
 )
+from reportgen.findings.slices import worse_somewhere
 from reportgen.metrics.catalog import COST
 from reportgen.results import Comparison
 from reportgen.rounding import printed_gap
@@ -32,7 +33,7 @@ def comparison_headline(d: Diagnosis) -> list[Said]:
     is_hollow = d.lacks_skill and not d.threshold_misfits
     if d.costs_more_than_no_model:
         return [headline, said("yet_too_dear", name=d.model.name)]
-    return [headline, *([said("yet_no_skill", name=d.model.name)] if is_hollow else [])]
+    return [headline, *([said("yet_no_skill", name=d.model.name)] if is_hollow else worse_somewhere(d))]
 
 
 def answer(d: Diagnosis, pair: Comparison) -> Said:

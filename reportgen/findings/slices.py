@@ -20,14 +20,14 @@ def regressions(d: Diagnosis) -> list[Comparison]:
 
 def _fails_badly(d: Diagnosis, own: Slice) -> bool:
     """As a group does. A search finds some tiny corner in any model, and a threshold of ours is not its fault."""
-    rate = own.error_rate
+    rate, usual = own.error_rate, own.expected if own.label is None else min(own.expected, own.elsewhere)
     return (
         not own.is_scarce
         and not d.threshold_misfits
         and reaches(own.share_of_rows, thresholds.FAILING_SLICE_SIZE)
         and rate.or_zero > 1 - thresholds.FAILING_GROUP
-        and reaches(rate.or_zero - own.expected, thresholds.FAILING_GROUP_GAP)
-        and reaches(rate.at_least - own.expected, thresholds.FAILING_GROUP_FOR_CERTAIN)
+        and reaches(rate.or_zero - usual, thresholds.FAILING_GROUP_GAP)
+        and reaches(rate.at_least - usual, thresholds.FAILING_GROUP_FOR_CERTAIN)
     )
 
 
@@ -36,20 +36,29 @@ def _failing(d: Diagnosis) -> Slice | None:
 
 
 def slice_headline(d: Diagnosis) -> Said | None:
-    """A whole headline, where a slice fails badly and the whole looks fine."""
-    looks_fine = not (d.misleads or d.weak_classes or d.never_predicted)
-    return said("headline_slice_fails", worst=worst) if looks_fine and (worst := _failing(d)) else None
+    """A whole headline, where a slice fails badly, and the whole looks fine or owes most of those errors to it."""
+    worst, looks_fine = _failing(d), not (d.misleads or d.weak_classes or d.never_predicted)
+    return said("headline_slice_fails", worst=worst) if worst and (looks_fine or worst.share_of_errors > 0.5) else None
+
+
+def worse_somewhere(d: Diagnosis) -> Iterator[Said]:
+    """A clause for the answer to a comparison, unless that is against the model anyway."""
+    if all(pair.verdict != "worse" for pair in d.comparisons):
+        for pair in regressions(d)[:1]:
+            yield said("yet_worse_in_slice", new=pair.b, old=pair.a, worst=pair.slices[0])
 
 
 def slice_sentences(d: Diagnosis, headline: list[Said]) -> Iterator[Said]:
     """A finding has the figures."""
     scan, slices = d.results.scan, weak_slices(d)
     if slices and slice_headline(d) not in headline:
-        yield said("weakest_slice", worst=slices[0], times=slices[0].error_rate.or_zero / slices[0].expected)
-    elif scan and scan.columns and not slices and not d.perfect and not regressions(d):
-        yield said("no_weak_slice", columns=len(scan.columns))
+        yield said("weakest_slice", worst=slices[0])
+    elif scan and not slices and not d.perfect and not regressions(d):
+        telling = [name for name, reason in scan.set_aside.items() if reason in ("prediction", "score", "errors")]
+        yield said("no_weak_slice", columns=len(scan.columns), set_aside=telling)
     for pair in regressions(d):
-        yield said("worse_in_slice", new=pair.b, old=pair.a, worst=pair.slices[0])
+        is_named = any(part.id == "yet_worse_in_slice" and part.facts["old"] == pair.a for part in headline)
+        yield said("worse_in_slice", new=pair.b, old=pair.a, worst=pair.slices[0], is_named=is_named)
 
 
 def weak(d: Diagnosis) -> Findings:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
 from reportgen.arrays import Floats, Ints, add_up, look_up
 from reportgen.exceptions import SET_MARK, InputError
@@ -16,7 +17,7 @@ from reportgen.predictions import Feature
 from reportgen.read.column_names import is_id, is_index, is_plain, is_version
 from reportgen.read.dates import as_dates
 from reportgen.read.label_text import as_number
-from reportgen.read.quantities import as_quantities
+from reportgen.read.quantities import are_versions, as_quantities
 from reportgen.read.values import NOT_AVAILABLE, tidy
 from reportgen.results import MISSING_GROUP, Reason
 from reportgen.settings import LabelSettings
@@ -114,6 +115,7 @@ class Describer(NamedTuple):
     def _categories(self, cells: pl.Series, lengths: Floats, codes: Ints) -> Feature | None:
         """None if the column is too like an id. A value with few rows, or that may identify someone, is never named."""
         texts, settings = [tidy(text or "") for text in cells], self.settings
+        settings = replace(settings, spelling="keep") if are_versions(cells) else settings
         group_of, sizes = usual_spellings(texts, add_up(codes, self.cases, len(texts)), settings)
         if why_like_an_id(self.name, sizes, settings.cluster):
             return None

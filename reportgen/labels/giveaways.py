@@ -4,12 +4,16 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from reportgen.arrays import Floats, Ints, add_up, association, distinct
+from reportgen.arrays import Bools, Floats, Ints, add_up, association, distinct
 from reportgen.predictions import Feature, Predictions
 from reportgen.results import Reason
 
 # A column gives labels away when it removes this share of the doubt about them, and copies a score from the second.
-GIVES_AWAY, COPIES_SCORE = 0.95, 0.93
+GIVES_AWAY, COPIES_SCORE = 0.9, 0.93
+# Categories that decide the prediction may be real features. They copy it if it decides them as well, this far.
+COPIES_PREDICTION = 0.8
+# A score with fewer values tells a few categories apart, without their being made from it.
+FEWEST_SCORES = 8
 # The difference of two columns is held to more, since there are many.
 DIFFERENCE_GIVES_AWAY, _DIFFERENCES_TRIED = 0.97, 3
 _SAMPLE, _ROWS_A_BIN, _MOST_SCORES, _MOST_PAIRED = 20_000, 10, 12, 200
@@ -24,7 +28,12 @@ def giveaways(rows: Predictions, features: list[Feature], numbers: Mapping[str, 
     for feature in features:
         codes, own = feature.codes[chosen], values.get(feature.column)
         bins = codes if feature.cuts is None or own is None else _coarse(own)
-        if reason := outputs.given_away_by(bins, own, is_category=feature.cuts is None and own is None):
+        if feature.cuts is not None and any(
+            other.column == feature.column and other.cuts is None for other in features
+        ):
+            continue
+        reason = outputs.given_away_where(codes != (feature.size - 1 if feature.cuts is None else 0))
+        if reason := reason or outputs.given_away_by(bins, own, is_category=feature.cuts is None):
             found.setdefault(feature.column, reason)
     innocent = {name: own for name, own in values.items() if name not in found}
     for first, second in outputs.suspect_pairs(dict(list(innocent.items())[:_MOST_PAIRED])):
@@ -58,7 +67,7 @@ def _explained(values: Floats, bins: Ints) -> float:
 
 class _Outputs:
     def __init__(self, rows: Predictions) -> None:
-        self.rows, self.scores = rows, list(self._scores(rows))
+        self.rows, self.scores = rows, [own for own in self._scores(rows) if len(np.unique(own)) >= FEWEST_SCORES]
         self.score_bins = list(map(_coarse, self.scores))
 
     @staticmethod
@@ -80,8 +89,13 @@ class _Outputs:
             return "score"
         if any(_explained(_ranks(score), bins) >= COPIES_SCORE for score in self.scores):
             return "score"
-        if any(association(bins, model.predicted + 1, rows.count) >= GIVES_AWAY for model in rows.models):
-            return "prediction"
+        for said in (model.predicted + 1 for model in rows.models):
+            one_way = association(bins, said, rows.count)
+            is_mutual = min(one_way, association(said, bins, rows.count)) >= COPIES_PREDICTION
+            if is_mutual if is_category else one_way >= GIVES_AWAY:
+                return "prediction"
+        if is_category and any(association(own, bins, rows.count) >= GIVES_AWAY for own in self.score_bins):
+            return "score"
         for model in rows.models:
             is_right = model.predicted == rows.truth
             # A category such as a site may hold every error, but then the right rows have several others.
@@ -89,6 +103,11 @@ class _Outputs:
             if not is_feature and association(bins, is_right.astype(np.intp), rows.count) >= GIVES_AWAY:
                 return "errors"
         return None
+
+    def given_away_where(self, is_filled: Bools) -> Reason | None:
+        """A correction or a complaint is entered only for a wrong row."""
+        is_right = (self.rows.models[-1].predicted == self.rows.truth)[is_filled]
+        return "errors" if _ROWS_A_BIN <= len(is_right) < len(is_filled) and is_right.mean() < 0.02 else None
 
     def _copies_a_score(self, ranks: Floats, least: float) -> bool:
         """It may depend on the truth too, as a loss does."""

@@ -25,11 +25,12 @@ _IDENTIFYING = re.compile(
 # What has names and ids, and is no person.
 _THINGS = set(
     "area branch brand breed campaign category center centre channel city class clinic cohort company condition "  # noqa: SIM905
-    "country county course dataset department device diagnosis disease district domain drug education ethnicity "
+    "country county dataset department device diagnosis disease district domain drug education ethnicity "
     "experiment facility genre group hospital industry intent job lab language location machine manufacturer market "
     "model nationality occupation os plan plant platform product project prompt province race region scanner school "
     "sector segment sensor service site source species state station status store task team template tier topic town "
-    "type unit vendor version ward zone".split()
+    "type unit vendor version ward zone "
+    "arm contract course kind level method mode payment reason role stage style".split()
 )
 _PERSONAL = re.compile(
     r"(?:author|doctor|physician|clinician|nurse|agent|annotator|rater|reviewer|owner|sender|speaker|applicant|assignee"
@@ -66,7 +67,10 @@ def is_named_like_an_identifier(column: str) -> bool:
 def are_names_of_people(column: str, values: Collection[str]) -> bool:
     texts = pl.Series(list(values), dtype=pl.String)
     are_names = texts.str.contains(_FULL_NAME) | texts.str.contains(_LOGIN)
-    return len(texts) >= 3 and not _is_of_things(column) and are_names.sum() > 0.8 * len(texts)
+    # 'Site A' and 'Site B' are alike at one end.
+    is_series = any(texts.str.extract(end).n_unique() == 1 for end in (r"^(\pL+)", r"(\pL+)\PL*$"))
+    is_series &= not texts.str.contains(r"^\S+ \S+ \S").all()
+    return len(texts) >= 3 and not _is_of_things(column) and not is_series and are_names.sum() > 0.8 * len(texts)
 
 
 def why_like_an_id(column: str, sizes: Mapping[str, float], cluster: str | None, is_waived: bool = False) -> str | None:

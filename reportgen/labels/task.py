@@ -43,7 +43,12 @@ def label_rows(rows: Rows, names: Names | None, settings: LabelSettings) -> Pred
         return labelled
     from reportgen.labels.scanned import scanned
 
-    return replace(labelled, features=scanned(labelled, rows.features, free_text, settings))
+    pairs = zip(layout.models, labelled.models, strict=True)
+    scores = {name for fields, model in pairs if fields.scores and model.scores for name in fields.scores.field.columns}
+    columns = {
+        field.names[0]: rows.features[field.names[0]] for field in layout.features if field.columns[0] not in scores
+    }
+    return replace(labelled, features=scanned(labelled, columns, free_text, settings))
 
 
 def _look_like_sets(rows: Rows, settings: LabelSettings) -> bool:

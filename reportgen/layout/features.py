@@ -1,6 +1,6 @@
 """The columns that play no other part, which --scan searches."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import polars as pl
 
@@ -17,7 +17,8 @@ MOST_COLUMNS = 1000
 def features_to_scan(layout: Layout, settings: LayoutSettings, log: Log) -> list[Field]:
     """Without --scan there are none, and the log says how many there could be."""
     tables = list(dict.fromkeys(field.table for field in layout.label_fields + layout.score_fields))
-    unused = _unused(tables, layout, settings)
+    doubtful = [model.scores.field for model in layout.models if model.scores and not model.scores.asked]
+    unused = _unused(tables, layout, settings, [own for own in doubtful if settings.scan and len(own.columns) == 1])
     if not settings.scan:
         log.unused_columns = sum(not (is_id(name) or is_index(name) or is_plain(name)) for name in unused)
         return []
@@ -36,11 +37,14 @@ def features_to_scan(layout: Layout, settings: LayoutSettings, log: Log) -> list
     return fields
 
 
-def _unused(tables: Sequence[Table], layout: Layout, settings: LayoutSettings) -> dict[str, Field]:
+def _unused(
+    tables: Sequence[Table], layout: Layout, settings: LayoutSettings, doubtful: Collection[Field]
+) -> dict[str, Field]:
     """A name that several files have is the first one's."""
     if given := [(table, name, column) for table in tables for name, column in table.features.items()]:
         return {name: Field(table, (column,), "feature", (name,)) for table, name, column in given}
-    taken = {column for field in layout.fields for column in field.columns}
+    # A score that was only recognised by its name may turn out to be a feature, such as a credit score.
+    taken = {column for field in layout.fields if field not in doubtful for column in field.columns}
     unused: dict[str, Field] = {}
     for table in tables:
         for name in table.columns:

@@ -21,9 +21,16 @@ _DOTTED = r"\d\.\d\d?\.\d"
 def as_quantities(texts: pl.Series) -> tuple[pl.Series, str | None] | None:
     """The numbers and their unit, given a column's distinct texts, or None if they are something else."""
     some = texts.drop_nulls().head(200)
-    if 2 * some.str.contains(r"^.{0,6}\d").sum() <= len(some) or some.str.contains(_DOTTED).any():
+    if 2 * some.str.contains(r"^.{0,6}\d").sum() <= len(some) or some.str.contains(_DOTTED).any() or are_versions(some):
         return None
     return _durations(texts) if some.str.contains(_DURATION).mean() > 0.5 else _amounts(texts)  # type: ignore[operator]
+
+
+def are_versions(texts: pl.Series) -> bool:
+    """Whether 3.1 and 3.10 both occur among few values, and so are not one number."""
+    distinct = texts.drop_nulls().unique()
+    shortened = distinct.filter(distinct.str.contains(r"^\d+\.[1-9]0$")).str.strip_suffix("0")
+    return len(distinct) <= 2 * MANY_AMOUNTS and shortened.is_in(distinct.to_list()).any()
 
 
 def _are_enough(is_read: pl.Series, needs_many: bool) -> bool:

@@ -7,7 +7,8 @@ from reportgen.exceptions import SET_MARK
 from reportgen.layout.fields import Field
 from reportgen.read.column_names import is_version
 from reportgen.read.dates import as_dates
-from reportgen.read.quantities import CODE
+from reportgen.read.quantities import CODE, are_versions
+from reportgen.read.table import HEAD_ROWS
 from reportgen.read.values import NOT_AVAILABLE, as_text
 
 _LONGEST_KEPT, _SHORTENED = 100, "\ufdd3"
@@ -19,8 +20,8 @@ class Carrier:
     def __init__(self, field: Field, key: str) -> None:
         (self.column,), self.categories = field.columns, pl.Categorical(pl.Categories.random())
         self.kinds = {f"{key}_number": pl.Float64(), f"{key}_time": pl.Datetime("us"), f"{key}_text": self.categories}
-        self.is_text = is_version(field.names[0])
         head = field.table.head.get_column(self.column, default=None)
+        self.is_text = is_version(field.names[0])
         self.looks_numeric = (
             not self.is_text and head is not None and head.dtype == pl.String and _plain_numbers(head, []) is not None
         )
@@ -63,7 +64,12 @@ class Carrier:
 def _plain_numbers(text: pl.Series, missing: list[str]) -> pl.Series | None:
     numbers = text.cast(pl.Float64, strict=False)
     others = text.filter(numbers.is_null()).drop_nulls()
-    is_plain = numbers.count() and others.str.to_lowercase().is_in(missing).all() and not text.str.contains(CODE).any()
+    is_plain = (
+        numbers.count()
+        and not are_versions(text.head(HEAD_ROWS))
+        and others.str.to_lowercase().is_in(missing).all()
+        and not text.str.contains(CODE).any()
+    )
     return numbers.fill_nan(None) if is_plain else None
 
 

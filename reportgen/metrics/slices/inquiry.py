@@ -103,6 +103,7 @@ class Inquiry:
             errors=round(own.cases[own.wrong].sum()),
             error_rate=Estimate(rate, float(min(low, rate)), float(max(high, rate))),
             expected=expected,
+            elsewhere=float(np.average(outcomes.wrong[~inside], weights=outcomes.mass[~inside])),
             kind=self.question.kind,
             share_of_rows=mass / total,
             share_of_errors=min(wrong / float(outcomes.mass[outcomes.wrong].sum()), 1.0),

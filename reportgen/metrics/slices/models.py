@@ -17,12 +17,12 @@ def with_slices(figures: Figures, rows: Predictions, settings: Settings) -> Figu
     models, comparisons = [], []
     for position, model in enumerate(figures.models):
         subject = Subject(rows, position, None, settings, alpha)
-        slices, has_more = weak_slices(subject)
+        slices, has_more, are_repeats = weak_slices(subject)
         models.append(replace(model, slices=slices))
     for pair in figures.comparisons:
         if pair.b == names[-1]:
             rivalry = Subject(rows, len(names) - 1, names.index(pair.a), settings, alpha)
-            pair = replace(pair, slices=weak_slices(rivalry)[0])
+            pair = replace(pair, slices=weak_slices(rivalry).slices)
         comparisons.append(pair)
     scan = Scan(
         n=rows.n,
@@ -31,6 +31,8 @@ def with_slices(figures: Figures, rows: Predictions, settings: Settings) -> Figu
         set_aside=rows.features.set_aside,
         most_classes=MOST_CLASSES if len(subject.questions) > MOST_CLASSES else None,
         has_more=has_more,
-        repeats=[*filter(None, [subject.key.column])] if subject.key and not subject.key.is_given else None,
+        repeats=[*filter(None, [subject.key.column])]
+        if subject.key and are_repeats and not subject.key.is_given
+        else None,
     )
     return figures._replace(models=models, comparisons=comparisons, scan=scan)

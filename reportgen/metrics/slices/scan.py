@@ -28,8 +28,15 @@ class Proven(NamedTuple):
     needed: float
 
 
-def weak_slices(subject: Subject) -> tuple[list[Slice], bool]:
-    """The worst first, by the excess that is certain, and whether there are more."""
+class Findings(NamedTuple):
+    """The worst first. `are_repeats` says whether rows err together beyond what the slices explain."""
+
+    slices: list[Slice]
+    has_more: bool
+    are_repeats: bool
+
+
+def weak_slices(subject: Subject) -> Findings:
     known, has_more = subject.strata, False
     slices: list[Slice] = []
     best = [own for question in subject.questions if (own := _best(Inquiry(subject, question), known))]
@@ -50,7 +57,7 @@ def weak_slices(subject: Subject) -> tuple[list[Slice], bool]:
             slices.append(found)
         known = distinct([known, subject.marked(rows) & inquiry.is_asked])[1]
         best = _renewed(best, known)
-    return sorted(slices, key=_mildness), has_more
+    return Findings(sorted(slices, key=_mildness), has_more, subject.dependence(subject.everything, known).is_evident)
 
 
 def _mildness(own: Slice) -> tuple[bool, float]:
