@@ -51,7 +51,8 @@ def worse_somewhere(d: Diagnosis) -> Iterator[Said]:
 def slice_sentences(d: Diagnosis, headline: list[Said]) -> Iterator[Said]:
     """A finding has the figures."""
     scan, slices = d.results.scan, weak_slices(d)
-    if slices and slice_headline(d) not in headline:
+    told = [pair.slices[0].conditions for pair in regressions(d)]
+    if slices and slice_headline(d) not in headline and slices[0].conditions not in told:
         yield said("weakest_slice", worst=slices[0])
     elif scan and not slices and not d.perfect and not regressions(d):
         telling = [name for name, reason in scan.set_aside.items() if reason in ("prediction", "score", "errors")]
