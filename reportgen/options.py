@@ -9,7 +9,7 @@ from typing import Any
 
 from reportgen.exceptions import InputError, suggestion
 
-FILE_OPTIONS = ("truth_file", "names", "notes", "templates")
+FILE_OPTIONS = ("truth_file", "names", "notes", "templates", "baseline")
 # As the value of --pred, --id or --count: no column plays that part.
 NO_COLUMN = "none"
 FEWEST_NAMED = 5
@@ -66,6 +66,15 @@ def _names(value: Any) -> str | dict[str, str] | tuple[str, ...]:
     if isinstance(value, Mapping):
         return {_text(label): _text(name) for label, name in value.items()}
     return _text(value) if isinstance(value, str | os.PathLike) else _texts(value)
+
+
+def _saved(value: Any) -> Any:
+    """A path, or the results that a Report holds."""
+    if isinstance(value, str | os.PathLike) and os.fspath(value):
+        return os.fspath(value)
+    if not hasattr(getattr(value, "results", None), "models"):
+        raise ValueError("the path of saved results, or a Report")
+    return value.results
 
 
 def _encoding(value: Any) -> str:
@@ -182,6 +191,7 @@ class Options:
 
     judge_by: str | None = _option("METRIC", "The metric that leads the verdict and decides a comparison.", _metric_id)
     require: tuple[str, ...] = _repeated("RULE", 'A release requirement, such as "recall[disease]>=0.8".')
+    baseline: Any = _option("FILE", "Saved results to compare with, such as the last run's results.json.", _saved)
     strict: bool = _flag("A requirement's whole interval must meet it.")
     beta: tuple[float, ...] = _repeated("X", "A further F-beta.", _each(_number(0.01, 100)))
     level: float = _option("X", "Level of the intervals.", _number(0.5, 0.9999), 0.95)
