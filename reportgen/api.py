@@ -1,19 +1,37 @@
 """The public functions."""
 
+import inspect
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, Unpack
 
 from reportgen.exceptions import InputError
-from reportgen.files import read_text
+from reportgen.files import is_file, read_text
+from reportgen.keywords import Keywords
+from reportgen.options import OPTIONS
 from reportgen.pipeline import run_audit, run_scenario
 from reportgen.read.log import Progress, silent
 from reportgen.report import PathLike, Report
 from reportgen.results import from_json
 
+Function = TypeVar("Function", bound=Callable[..., Any])
 
-def audit(y_true: Any, y_pred: Any = None, *, progress: Progress = silent, **options: Any) -> Report:
+
+def _shows_keywords(function: Function) -> Function:
+    """Type checkers read `Keywords`. `help` and Jupyter's completion read the signature."""
+    signature = inspect.signature(function)
+    own = [part for part in signature.parameters.values() if part.kind != part.VAR_KEYWORD]
+    defaults = {"config": None} | {name: option.default or None for name, option in OPTIONS.items()}
+    keywords = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=usual) for name, usual in defaults.items()
+    ]
+    function.__signature__ = signature.replace(parameters=[*own, *keywords])  # type: ignore[attr-defined]
+    return function
+
+
+@_shows_keywords
+def audit(y_true: Any, y_pred: Any = None, *, progress: Progress = silent, **options: Unpack[Keywords]) -> Report:
     """Audit a classifier's predictions.
 
     Pass two sequences as in scikit-learn, or one table: a path, a list of paths, or a pandas, Polars, Arrow or
@@ -27,7 +45,8 @@ def audit(y_true: Any, y_pred: Any = None, *, progress: Progress = silent, **opt
     return Report(results, used.templates, paths, hints)
 
 
-def compare(files: Sequence[PathLike], *, progress: Progress = silent, **options: Any) -> Report:
+@_shows_keywords
+def compare(files: Sequence[PathLike], *, progress: Progress = silent, **options: Unpack[Keywords]) -> Report:
     """Compare models whose predictions for the same rows are in separate files. The last is the one audited.
 
     For predictions in memory, call `audit(y_true, {"old": old, "new": new})`.
@@ -85,7 +104,7 @@ def scenario(
     0.625
     """
     rates = {"prevalence": prevalence, "recall": recall, "specificity": specificity, "precision": precision}
-    notes = [Path(options["notes"]).absolute()] if options.get("notes") else []
+    notes = [Path(options["notes"]).absolute()] if is_file(options.get("notes") or "") else []
     return Report(run_scenario({**rates, "population": population, **options}), options.get("templates"), notes)
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from reportgen.applicable import check_ids, check_layout, check_options, check_scores_used
+from reportgen.files import is_file
 from reportgen.labels.task import label_rows
 from reportgen.layout.fields import Layout
 from reportgen.layout.find import find_layout
@@ -97,7 +98,7 @@ def load_predictions(
         repeated_ids=log.repeated_ids,
         unused_columns=log.unused_columns,
     )
-    others = [Path(path).absolute() for path in (options.notes, given.get("config")) if path]
+    others = [Path(path).absolute() for path in (options.notes, given.get("config")) if path and is_file(path)]
     return Loaded(
         predictions,
         options,

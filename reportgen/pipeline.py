@@ -17,7 +17,7 @@ from reportgen import __version__
 from reportgen.exceptions import InputError, quoted
 from reportgen.files import read_text
 from reportgen.metrics.figures import compute_figures
-from reportgen.options import FILE_OPTIONS, SCENARIO_OPTIONS, Options, parse_options
+from reportgen.options import FILE_OPTIONS, SCENARIO_OPTIONS, Options, names_a_file, parse_options
 from reportgen.predictions import Predictions
 from reportgen.read.log import Progress, silent
 from reportgen.replay import FIRST_RUN, Replay
@@ -77,7 +77,7 @@ def analyse(
         from reportgen.metrics.slices.models import with_slices
 
         figures = with_slices(figures, scanned, settings)
-    notes = read_text(Path(options.notes)).strip() if options.notes and replay is FIRST_RUN else replay.notes
+    notes = _notes(options.notes) if options.notes and replay is FIRST_RUN else replay.notes
     results = Results(
         format=1,
         **figures._asdict(),
@@ -89,6 +89,10 @@ def analyse(
         versions={"reportgen": __version__, "python": sys.version.split()[0], "numpy": np.__version__},
     )
     return replace(results, findings=saved_findings(results))
+
+
+def _notes(given: str) -> str:
+    return (read_text(Path(given)) if names_a_file(given) else given).strip()
 
 
 def now() -> datetime:

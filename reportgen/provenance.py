@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from reportgen.files import is_file
-from reportgen.options import Options
+from reportgen.options import Options, names_a_file
 from reportgen.predictions import Predictions
 from reportgen.read.label_text import rewrite
 from reportgen.read.values import tidy
@@ -43,7 +43,7 @@ def saved_options(options: Options, inputs: list[Input], concealed: Mapping[str,
         truth_file="FOLDER" if len(names["truth_file"]) > 1 else next(iter(names["truth_file"]), None),
         proba=tuple(next(arrays, Path(spec).name) if is_file(spec) else spec for spec in options.proba),
         names=names["names"][0] if names["names"] else options.names,
-        notes=options.notes and Path(options.notes).name,
+        notes=Path(options.notes).name if options.notes and names_a_file(options.notes) else options.notes,
         templates=None,
         map=tuple(
             f"{concealed[old]}={new}" if old in concealed else rule

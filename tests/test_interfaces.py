@@ -5,7 +5,6 @@ import json
 import shutil
 import subprocess
 import sys
-from dataclasses import fields
 from pathlib import Path
 
 import matplotlib
@@ -13,7 +12,7 @@ import pandas as pd
 import pytest
 
 import reportgen
-from reportgen.options import Options, flag_name
+from reportgen.options import OPTIONS, flag_name
 from tests.cases import case
 from tests.helpers import ROOT, SAMPLES, needs, write
 
@@ -113,7 +112,7 @@ def test_progress_is_reported():
 def test_every_option_is_in_the_help_and_the_manual(cli):
     manual = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
     for text in (cli("audit", "--help").stdout, manual):
-        assert [spec.name for spec in fields(Options) if flag_name(spec.name) not in text] == []
+        assert [name for name in OPTIONS if flag_name(name) not in text] == []
 
 
 def loaded_by(code):

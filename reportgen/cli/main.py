@@ -19,7 +19,7 @@ from reportgen.cli.parameters import (
     output_option,
 )
 from reportgen.files import plain_name
-from reportgen.options import READING_OPTIONS, SCENARIO_OPTIONS, ListOptions
+from reportgen.options import LIST_OPTIONS, READING_OPTIONS, SCENARIO_OPTIONS
 
 MOST_DIFFERENCES = 20
 
@@ -109,7 +109,7 @@ def compare(files: tuple[str, ...], outputs: tuple[str, ...], force: bool, **opt
 @main.command(cls=SectionedCommand)
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @click.option("-o", "--output", "outputs", multiple=True, metavar="OUT", help="A file to write: .html or .csv.")
-@audit_options(declared=ListOptions)
+@audit_options(declared=LIST_OPTIONS)
 @force_option
 @config_option
 @audit_options(READING_OPTIONS)

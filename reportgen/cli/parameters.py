@@ -2,15 +2,15 @@
 
 import os
 import sys
-from collections.abc import Callable, Collection
-from dataclasses import fields
+from collections.abc import Callable, Collection, Mapping
 from glob import glob
 from typing import Any, TypeVar
 
 import click
 
 from reportgen.exceptions import InputError
-from reportgen.options import FILE_OPTIONS, Options, flag_name
+from reportgen.keywords import Option
+from reportgen.options import FILE_OPTIONS, OPTIONS, flag_name
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -61,16 +61,18 @@ class SectionedCommand(OnceCommand):
                 formatter.write_dl(records)
 
 
-def audit_options(only: Collection[str] | None = None, declared: Any = Options) -> Callable[[Command], Command]:
+def audit_options(
+    only: Collection[str] | None = None, declared: Mapping[str, Option] = OPTIONS
+) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
-        for spec in reversed([spec for spec in fields(declared) if only is None or spec.name in only]):
-            help_text = spec.metadata["help"] + (f" [default: {spec.default}]" if spec.default else "")
+        for name, spec in reversed([own for own in declared.items() if only is None or own[0] in only]):
+            help_text = spec.help + (f" [default: {spec.default}]" if spec.default else "")
             kind = (
                 {"is_flag": True}
                 if spec.default is False
-                else {"metavar": spec.metadata["metavar"], "multiple": spec.default == ()}
+                else {"metavar": spec.metavar, "multiple": spec.default == ()}
             )
-            command = click.option(flag_name(spec.name), help=help_text, **kind)(command)
+            command = click.option(flag_name(name), help=help_text, **kind)(command)
         return command
 
     return decorate

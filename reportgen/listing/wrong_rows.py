@@ -1,8 +1,8 @@
 """From input to the list of its wrong rows."""
 
 from collections.abc import Mapping
-from dataclasses import fields
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -16,7 +16,7 @@ from reportgen.listing.chunks import Reader
 from reportgen.listing.margins import LAST, Scale, scale_of
 from reportgen.listing.shortlist import Shortlist
 from reportgen.loading import as_input, opened_inputs
-from reportgen.options import READING_OPTIONS, ListOptions, converted, parse_options, with_config
+from reportgen.options import LIST_OPTIONS, READING_OPTIONS, converted, parse_options, with_config
 from reportgen.predictions import Predictions
 from reportgen.read.columns import library
 from reportgen.read.inputs import paths_in
@@ -24,8 +24,6 @@ from reportgen.read.log import Log, Progress
 from reportgen.read.memory import holds_values, is_one_table
 from reportgen.read.table import Table, unique_names
 from reportgen.settings import LayoutSettings, settings_for
-
-_OWN = [spec.name for spec in fields(ListOptions)]
 
 
 class WrongRows(NamedTuple):
@@ -66,11 +64,11 @@ class WrongRows(NamedTuple):
 
 def find_wrong_rows(data: Any, predicted: Any, given: Mapping[str, Any], progress: Progress) -> WrongRows:
     values = _checked(data, given)
-    listing = {name: values.pop(name) for name in _OWN if name in values}
+    listing = {name: values.pop(name, option.default) for name, option in LIST_OPTIONS.items()}
     # Values that are only to be shown get a table of their own, or one named `score` would be taken for the score.
-    beside, listing["show"] = _values_beside(data, predicted, values, listing.get("show", ()))
+    beside, listing["show"] = _values_beside(data, predicted, values, listing["show"])
     data, paths, read = as_input(data, predicted, values)
-    own, options, log = ListOptions(**converted(listing, ListOptions)), parse_options(read), Log(progress)
+    own, options, log = SimpleNamespace(**converted(listing, LIST_OPTIONS)), parse_options(read), Log(progress)
     check_options(options)
     with opened_inputs(data, paths, options, log) as (sources, opened):
         layout = find_layout(opened, settings_for(LayoutSettings, options), log)
@@ -109,7 +107,7 @@ def find_wrong_rows(data: Any, predicted: Any, given: Mapping[str, Any], progres
 
 def _checked(data: Any, given: Mapping[str, Any]) -> dict[str, Any]:
     """A config file may be an audit's, so its other options pass."""
-    known = [*READING_OPTIONS, *_OWN, "config"]
+    known = [*READING_OPTIONS, *LIST_OPTIONS, "config"]
     for name in (name for name in given if name not in known):
         raise InputError(f"errors has no option {name!r}.{suggestion(name, known)}")
     values = with_config(given)
