@@ -146,6 +146,8 @@ class Predictions(Struct, frozen=True, dict=True):
     times: Times | None = None
     folds: Grouping | None = None
     copies: int = 1
+    # Rows that look like one case share a number. Only the tests over time and folds take it for a cluster.
+    case: Ints | None = None
 
     def as_copies(self, copies: int) -> Predictions:
         """If each case occurs so many times, it is as one row of that weight, which is what the variances read."""
@@ -215,6 +217,7 @@ class Predictions(Struct, frozen=True, dict=True):
             weight_squares=pick(self.weight_squares),
             cluster=pick(self.cluster),
             features=None,
+            case=None,
             groups={name: Grouping(group.values, group.codes[rows]) for name, group in self.groups.items()},
             times=self.times and replace(self.times, codes=self.times.codes[rows]),
             folds=self.folds and replace(self.folds, codes=self.folds.codes[rows]),

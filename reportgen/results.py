@@ -273,7 +273,8 @@ class Shift(Record, frozen=True):
 
     `earliest` and `latest` are the interval for a step's time, or the ends of a gradual change. `by_mix` is the
     change in accuracy that the mix of classes alone explains. `labels` are the classes that clearly changed, and
-    `is_of_class` says that the first of them shows it better than all errors do.
+    `is_of_class` says that the first of them shows it better than all errors do. `rivals` are the other models'
+    accuracies in the stretch after.
     """
 
     what: Literal["errors", "class_mix"]
@@ -286,14 +287,29 @@ class Shift(Record, frozen=True):
     by_mix: float
     labels: list[str]
     is_of_class: bool
+    rivals: dict[str, Estimate] = {}
 
     @property
     def mix_helps(self) -> bool:
         return self.by_mix > 0
 
 
+class Dips(Record, frozen=True):
+    """`count` bad times that come and go, or bad `weekdays` from Monday as 0. `low` pools them, and `rest` all others.
+
+    `worst` are a few of them, in their order in time. They are exceptional if far beyond how the other times vary.
+    """
+
+    count: int
+    worst: list[Period]
+    weekdays: list[int]
+    low: Period
+    rest: Period
+    is_exceptional: bool
+
+
 class Oddity(Record, frozen=True):
-    """The accuracy, or the recall of `label`, in a fold that differs beyond chance and in the other folds."""
+    """The accuracy, or the recall of `label`, in a fold that differs beyond chance and in the folds that do not."""
 
     label: str | None
     own: float
@@ -345,6 +361,7 @@ class ModelResult(Record, frozen=True):
     threshold_is_default: bool = False
     periods: list[Period] = []
     changes: list[Shift] = []
+    dips: Dips | None = None
     folds: list[FoldResult] = []
     fold_spread: dict[str, Spread] = {}
     slices: list[Slice] = []

@@ -7,7 +7,7 @@ from reportgen.document.charts import share_ticks
 from reportgen.document.tables import column_titles, count_cells, estimate_cells
 from reportgen.document.time_axis import TimeAxis
 from reportgen.findings.diagnosis import Diagnosis
-from reportgen.findings.time import error_changes, figure_in, mix_changes, share_in, undated_rows
+from reportgen.findings.time import bad_times, error_changes, figure_in, mix_changes, share_in, undated_rows
 from reportgen.results import Estimate, Period
 from reportgen.rounding import percent
 from reportgen.text import capital, plain, shorten
@@ -21,15 +21,16 @@ Reader = Callable[[Period], Estimate | None]
 
 def time_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
     periods, errors, mixes = d.model.periods, error_changes(d), mix_changes(d)
+    bad = bad_times(d)
     is_one_time = len(periods) == 1 and periods[0].start == periods[0].end
     if d.is_unusable or not d.sampled or is_one_time:
         conclusion = say.one_time(periods[0].start) if is_one_time else say.no_conclusion()
     else:
-        conclusion = say.conclusion(errors, mixes, periods[0].start, periods[-1].end)
-    points = [*map(say.error_change, errors), *map(say.mix_change, mixes)]
-    blocks: list[Block] = [Paragraph(" ".join([conclusion, *points]))]
+        conclusion = say.conclusion(errors, mixes, bool(bad))
+    points = [*map(say.error_change, errors), *([say.bad_times(bad)] if bad else []), *map(say.mix_change, mixes)]
+    blocks: list[Block] = [Paragraph(" ".join([conclusion, *points]).strip())]
     if len(points) > 1:
-        blocks = [Paragraph(conclusion), Bullets(points)]
+        blocks = [*([Paragraph(conclusion)] if conclusion else []), Bullets(points)]
     if sum(bool(period.metrics) for period in periods) > 1:
         blocks += _figures(d, say)
     table = _table(d, say)

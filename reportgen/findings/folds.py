@@ -20,10 +20,18 @@ def lacking_folds(d: Diagnosis) -> list[FoldResult]:
     return [fold for fold in d.model.folds if fold.lacks]
 
 
+def looks_leaked(oddity: Oddity) -> bool:
+    has_few_errors = thresholds.LEAKED_ERROR_RATIO * (1 - oddity.own) <= 1 - oddity.others
+    return oddity.label is None and has_few_errors and thresholds.reaches(oddity.own - oddity.others, thresholds.LARGE_FALL)
+
+
 def fold_headline(d: Diagnosis) -> Said | None:
     for name, oddity in odd_folds(d):
         if oddity.label is None and thresholds.falls_far(oddity.others, oddity.own):
             return said("headline_fold_fails", name=name, own=oddity.own)
+    for name, oddity in reversed(odd_folds(d)):
+        if looks_leaked(oddity):
+            return said("headline_fold_too_good", name=name, oddity=oddity)
     return None
 
 
@@ -35,7 +43,7 @@ def fold_sentences(d: Diagnosis) -> Iterator[Said]:
 
 def fold_stands_out(d: Diagnosis) -> Findings:
     if odd := odd_folds(d):
-        yield found("fold-stands-out", "warning", folds=odd)
+        yield found("fold-stands-out", "warning", folds=odd, may_leak=any(looks_leaked(own) for _, own in odd))
 
 
 def fold_lacks_class(d: Diagnosis) -> Findings:

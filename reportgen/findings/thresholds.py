@@ -80,6 +80,8 @@ NEARLY_ALL = 0.8
 # much by the second with that ratio or once the errors double, and far by the third if they double too.
 NOTABLE_FALL, LARGE_FALL, FAR_FALL = 0.01, 0.03, 0.15
 NOTABLE_ERROR_RATIO = 1.15
+# A fold looks leaked if the usual ones have this many times its errors.
+LEAKED_ERROR_RATIO = 4
 # A finding tells of this many changes over time, and counts the rest.
 CHANGES_TOLD = 3
 

@@ -8,7 +8,7 @@ from reportgen.findings.diagnosis import Diagnosis
 from reportgen.findings.facts import Measured
 from reportgen.findings.rule import Findings, Rule, found
 from reportgen.findings.thresholds import falls_far, is_notable_fall, reaches
-from reportgen.results import Period, Severity, Shift
+from reportgen.results import Dips, Period, Severity, Shift
 from reportgen.said import Said, said
 
 
@@ -127,10 +127,68 @@ def worse_lately(d: Diagnosis) -> Lately | None:
     return min(lower, key=lambda own: own.move.rise, default=None)
 
 
+def better_lately(d: Diagnosis) -> Lately | None:
+    """Accuracy that has risen, and is clearly above the pooled figure since."""
+    changes = error_changes(d)
+    if not changes or changes[-1].is_worse or worse_lately(d):
+        return None
+    last = changes[-1]
+    move = Move(last.overall.after._replace(estimate=d.accuracy), last.overall.after)
+    is_clear = move.after.estimate.at_least > d.accuracy.or_zero and is_notable_fall(*reversed(move.values))
+    return Lately(move, last.shift.after, move.values[1]) if is_clear else None
+
+
+class BadTimes(NamedTuple):
+    """`move` goes from the other times to the bad ones."""
+
+    dips: Dips
+    move: Move
+    worst: list[tuple[Period, Measured | None]]
+
+    @property
+    def matters(self) -> bool:
+        return (thresholds.is_large_fall if self.dips.is_exceptional else falls_far)(*self.move.values)
+
+
+def bad_times(d: Diagnosis) -> BadTimes | None:
+    if d.is_unusable or not (dips := d.model.dips):
+        return None
+    rest, low = figure_in(d, dips.rest, None), figure_in(d, dips.low, None)
+    worst = [(period, figure_in(d, period, None)) for period in dips.worst]
+    return BadTimes(dips, Move(rest, low), worst) if rest and low and not Move(rest, low).rose else None
+
+
+def reversal(d: Diagnosis) -> list[Said]:
+    """For a comparison's headline: since either model last changed, the one that leads over all rows is clearly behind."""
+    models, metric = {model.name: model for model in d.results.models}, d.task.metric("accuracy")
+    winners = {(pair.a, pair.b): {"better": pair.b, "worse": pair.a}.get(pair.verdict) for pair in d.comparisons}
+    latest = {name: shift for name, model in models.items() for shift in model.changes if shift.what == "errors"}
+    for pair, winner in winners.items():
+        if not (changed := [name for name in pair if name in latest and latest[name].rivals]):
+            continue
+        name = max(changed, key=lambda name: latest[name].after.start)
+        now = latest[name].rivals | {name: latest[name].after.metrics["accuracy"]}
+        behind, ahead = sorted(pair, key=lambda name: now[name].or_zero)
+        if winner != ahead and now[behind].at_most < now[ahead].at_least:
+            led = models[behind].metrics["accuracy"].at_most >= models[ahead].metrics["accuracy"].at_least
+            low, high = (Measured(metric, now[own], None) for own in (behind, ahead))
+            if led:
+                return [said("yet_reversed", period=latest[name].after, behind=behind, low=low, ahead=ahead, high=high)]
+    return []
+
+
+def improvement_headline(d: Diagnosis) -> Said | None:
+    if (lately := better_lately(d)) and reaches(lately.move.rise, thresholds.LARGE_FALL):
+        return said("headline_better_now", move=lately.move, period=lately.period)
+    return None
+
+
 def time_headline(d: Diagnosis) -> Said | None:
     worsenings = [change for change in error_changes(d) if change.is_worse]
     if worsenings and (lately := worse_lately(d)) and thresholds.is_large_fall(lately.best, lately.move.values[1]):
         return said("headline_worse_now", move=lately.move, period=lately.period)
+    if (bad := bad_times(d)) and falls_far(*bad.move.values):
+        return said("headline_bad_times", bad=bad)
     spells = [change for change in worsenings if falls_far(*change.overall.values) and not change.is_mixed_with_classes]
     if worst := min(spells, key=lambda change: change.overall.values[1], default=None):
         return said("headline_bad_spell", figure=worst.overall.after, period=worst.shift.after)
@@ -138,12 +196,17 @@ def time_headline(d: Diagnosis) -> Said | None:
 
 
 def time_sentences(d: Diagnosis, headline: list[Said]) -> Iterator[Said]:
-    errors, is_said = error_changes(d), any(part.id == "headline_worse_now" for part in headline)
+    errors, told = error_changes(d), {part.id for part in headline}
     if lately := worse_lately(d):
         facts = {"move": lately.move, "period": lately.period, "is_of_mix": not errors}
-        yield said("pooled_flatters") if is_said else said("worse_now", **facts)
+        yield said("pooled_flatters") if "headline_worse_now" in told else said("worse_now", **facts)
+    elif lately := better_lately(d):
+        is_said = "headline_better_now" in told
+        yield said("pooled_understates") if is_said else said("better_now", move=lately.move, period=lately.period)
     elif errors:
         yield said("pooled_over_changes", figure=errors[-1].overall.after, period=errors[-1].shift.after)
+    if (bad := bad_times(d)) and bad.matters:
+        yield said("pooled_over_bad_times", bad=bad, is_said="headline_bad_times" in told)
 
 
 def _told(ranks: list[tuple[bool, float]]) -> list[int]:
@@ -175,6 +238,11 @@ def class_mix_changed(d: Diagnosis) -> Findings:
         yield found("class-mix-changed", "warning" if matters else "note", **facts)
 
 
+def uneven_over_time(d: Diagnosis) -> Findings:
+    if (bad := bad_times(d)) and (bad.matters or bad.dips.is_exceptional):
+        yield found("uneven-over-time", "warning" if bad.matters else "note", bad=bad)
+
+
 def undated_rows(d: Diagnosis) -> int:
     return d.results.n - sum(period.n for period in d.model.periods) if d.model.periods else 0
 
@@ -184,4 +252,4 @@ def rows_without_time(d: Diagnosis) -> Findings:
         yield found("rows-without-time", "note", count=count)
 
 
-RULES: list[Rule] = [changed_over_time, class_mix_changed, rows_without_time]
+RULES: list[Rule] = [changed_over_time, uneven_over_time, class_mix_changed, rows_without_time]

@@ -14,7 +14,7 @@ from reportgen.findings.headlines import doubt_of_data, lack_of_skill, own_headl
 from reportgen.findings.pairs import errors
 from reportgen.findings.slices import slice_headline, slice_sentences
 from reportgen.findings.thresholds import reaches
-from reportgen.findings.time import time_headline, time_sentences
+from reportgen.findings.time import improvement_headline, reversal, time_headline, time_sentences
 from reportgen.rounding import printed_gap
 from reportgen.said import Said, said
 
@@ -47,7 +47,7 @@ def verdict(d: Diagnosis) -> Verdict:
 
 
 def _failing_part(d: Diagnosis) -> Said | None:
-    return group_headline(d) or time_headline(d) or slice_headline(d) or fold_headline(d)
+    return group_headline(d) or time_headline(d) or slice_headline(d) or fold_headline(d) or improvement_headline(d)
 
 
 def _speaks_of_f1(sentences: list[Said]) -> bool:

@@ -31,6 +31,7 @@ def label_rows(rows: Rows, names: Names | None, settings: LabelSettings) -> Pred
         weight=rows.weight,
         weight_squares=rows.squares,
         cluster=clusters(rows, layout.cluster) if layout.cluster else None,
+        case=rows.codes[layout.repeats] if layout.repeats else None,
         groups={field.columns[0]: grouping(rows, field, free_text, settings) for field in layout.groups},
         folds=grouping(rows, layout.fold, free_text, settings) if layout.fold else None,
     )

@@ -14,7 +14,7 @@ from reportgen.read.column_names import dotted, is_item, numbered, without_share
 from reportgen.read.table import Table
 
 ScoreKind = Literal["positive", "classes", "confidence"]
-Kind = Literal["labels", "indicators", "numbers", "counts", "group", "key", "time", "fold", "feature"]
+Kind = Literal["labels", "indicators", "numbers", "counts", "group", "key", "time", "fold", "feature", "copies"]
 
 
 class Clock(NamedTuple):
@@ -106,6 +106,8 @@ class Layout(Struct, frozen=True):
     fold: Field | None = None
     # The columns of a scan. They have no part in the audit itself, so they are not among the `fields`.
     features: list[Field] = []
+    # Nor have those in which the rows of one case agree.
+    repeats: Field | None = None
 
     @property
     def label_fields(self) -> list[Field]:

@@ -69,6 +69,10 @@ def find_layout(inputs: Inputs, settings: LayoutSettings, log: Log) -> Layout:
         layout = replace(layout, groups=[_binned(field, layout.count, log) for field in layout.groups])
     if layout.weight:
         log.note("weighted", where=str(layout.weight))
+    if (layout.time or layout.fold) and not layout.cluster and settings.id != NO_COLUMN:
+        from reportgen.layout.repeated_rows import repeated_rows
+
+        layout = replace(layout, repeats=repeated_rows(layout))
     _show_columns(layout, log)
     return replace(layout, features=features_to_scan(layout, settings, log))
 

@@ -10,11 +10,11 @@ from reportgen.metrics.contrasts import Sums, Tally
 
 BLOCKS = 60
 # A bad day would drown in a block of several, so each of these finer ones is tried too.
-_FINE_BLOCKS = 400
+FINE_BLOCKS = 400
 # With fewer blocks than this the noise is judged between neighbours, and else between next neighbours.
 _MANY_BLOCKS = 30
 # Few places cannot show how they vary. Up to this many degrees of freedom are filled in as if only rows did.
-_LEAST_FREEDOM = 8
+LEAST_FREEDOM = 8
 
 
 class Evidence(NamedTuple):
@@ -77,9 +77,9 @@ def _noise(blocks: Sums, windows: Bools) -> tuple[Floats, Floats, Floats]:
         # Luck that outlasts a block makes neighbours alike, and adds to a long window's variance.
         of_neighbours, (ratio, size, freedom) = ratio, at_lag(2)
         ratio = ratio + 2 * np.maximum(ratio - of_neighbours, 0)
-    excess = np.maximum(ratio - 1, 0) * np.minimum(freedom / _LEAST_FREEDOM, 1)
+    excess = np.maximum(ratio - 1, 0) * np.minimum(freedom / LEAST_FREEDOM, 1)
     per_size = np.divide(excess, size, out=np.zeros_like(size), where=size > 0)
-    return 1 + excess, per_size, np.maximum(freedom, _LEAST_FREEDOM)
+    return 1 + excess, per_size, np.maximum(freedom, LEAST_FREEDOM)
 
 
 class Candidate(NamedTuple):
@@ -115,7 +115,7 @@ def best_step_and_spell(tally: Tally, known_noise: float) -> tuple[Candidate, Ca
 def worst_moment(tally: Tally) -> Candidate:
     """Days have heavier tails than their variance shows, so their number adds no degrees of freedom."""
     places = tally.by_place.shape[1]
-    edges = np.arange(places + 1) if places <= _FINE_BLOCKS else block_edges(tally, blocks=_FINE_BLOCKS)
+    edges = np.arange(places + 1) if places <= FINE_BLOCKS else block_edges(tally, blocks=FINE_BLOCKS)
     if len(edges) <= BLOCKS or not tally.total.room:
         return Candidate(1.0, ())
     evidence = weigh(tally, edges, np.eye(len(edges) - 1, dtype=bool))

@@ -22,9 +22,15 @@ _TINY = 1e-300
 
 def placed_cells(rows: Predictions, places: Ints) -> tuple[Predictions, Ints]:
     """The cells of each place, in the order of the places, and each one's place."""
-    cells = replace(rows, groups={"": Grouping([], places)}).cells
+    cluster = rows.case if rows.cluster is None else rows.cluster
+    cells = replace(rows, groups={"": Grouping([], places)}, cluster=cluster).cells
     order = np.argsort(cells.groups[""].codes, kind="stable")
     return replace(cells, groups={}, merged=False).take(order), cells.groups[""].codes[order].astype(np.intp)
+
+
+def usual_spread(z: Floats) -> float:
+    """The standard deviation of values around 0, whatever a minority of them does. Chance alone gives 1."""
+    return max(1.4826 * float(np.median(np.abs(z))), 1.0)
 
 
 def strata(cells: Predictions) -> Ints:

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from scipy.special import ndtr
 
 from reportgen.arrays import Ints
-from reportgen.metrics.contrasts import Series, Sums, Tally, error_series, placed_cells
+from reportgen.metrics.contrasts import Series, Sums, Tally, error_series, placed_cells, usual_spread
 from reportgen.metrics.groups import split
 from reportgen.metrics.measure import Plan, measure
 from reportgen.predictions import Grouping, Predictions
@@ -13,7 +13,7 @@ from reportgen.results import MISSING_GROUP, POOLED, FoldResult, ModelResult, Od
 
 # The chance of singling out a fold falsely: by all its errors, and by one class's.
 _OF_ALL_ERRORS, _OF_CLASSES = 0.03, 0.015
-_MOST_SINGLED_OUT = 10
+_MOST_SINGLED_OUT, _FEWEST_OTHERS = 10, 3
 
 
 def by_fold(model: ModelResult, rows: Predictions, folds: Grouping, plan: Plan) -> ModelResult:
@@ -47,35 +47,47 @@ def _spreads(folds: list[FoldResult]) -> dict[str, Spread]:
 
 def _oddities(rows: Predictions, folds: list[tuple[str, Ints]], model: int) -> dict[str, Oddity]:
     """The clearest first. It is then set aside, or one bad fold would make all others look good."""
-    places, found = np.full(len(rows.truth), len(folds)), {}
+    places, found = np.full(len(rows.truth), len(folds)), dict[int, Series]()
     for place, (_, subset) in enumerate(folds):
         places[subset] = place
     cells, places = placed_cells(rows, places)
     series = error_series(cells, places, model)
     # Of two folds, each is the other's mirror image.
     tests = len(folds) if len(folds) > 2 else 1
+    whole = series
     for _ in range(min(len(folds) // 2, _MOST_SINGLED_OUT)):
         tried = [_oddest(own, len(folds)) for own in series]
         chances = [_OF_ALL_ERRORS, *(_OF_CLASSES / (len(series) - 1) for _ in series[1:])]
-        passed = [i for i, (z, _, _) in enumerate(tried) if 2 * tests * ndtr(-z) < chances[i]]
+        passed = [i for i, (z, _) in enumerate(tried) if 2 * tests * ndtr(-z) < chances[i]]
         if not passed:
             break
         # All errors are the plainer reason, unless a class shows it far more clearly.
-        _, place, oddity = tried[max(passed, key=lambda i: tried[i][0] + (i == 0))]
-        found[folds[place][0]] = oddity
+        reason = max(passed, key=lambda i: tried[i][0] + (i == 0))
+        place = tried[reason][1]
+        found[place] = whole[reason]
         series = [own.only(places[own.among] != place) for own in series]
-    return found
+    usual = [place for place in range(len(folds)) if place not in found]
+    return {folds[place][0]: _oddity(own, len(folds), place, usual) for place, own in found.items()}
 
 
-def _oddest(series: Series, folds: int) -> tuple[float, int, Oddity]:
+def _oddest(series: Series, folds: int) -> tuple[float, int]:
+    """A fold must also stand out from how the others differ, since rows may repeat with nothing to show it."""
     tally = Tally(series, 0, folds)
-    inside, total = Sums(*tally.by_place), tally.total
+    inside = Sums(*tally.by_place)
     seen = tally.seen_spread(np.arange(folds + 1), np.eye(folds, dtype=bool), inside)
     z = np.sqrt(np.minimum(tally.gain(inside, at_most=1), inside.excess**2 / seen))
     place = int(np.argmax(z + 1e-6 * (inside.excess > 0)))
-    label = None if series.label is None else series.cells.labels[series.label]
-    if not z[place]:
-        return 0.0, place, Oddity(label, 0.0, 0.0)
-    wrong = inside.expected[place] + inside.excess[place]
-    others = (total.expected - wrong) / (total.mass - inside.mass[place])
-    return z[place], place, Oddity(label, float(1 - wrong / inside.mass[place]), float(1 - others))
+    others = Sums(*tally.by_place[:, (inside.variance > 0) & (np.arange(folds) != place)])
+    if len(others.rows) < _FEWEST_OTHERS:
+        return z[place], place
+    shift = others.excess / others.room
+    standings = (shift - np.median(shift)) * others.room / np.sqrt(others.variance)
+    # The value nearest the median says nothing of the spread.
+    return z[place] / usual_spread(np.sort(np.abs(standings))[len(standings) % 2 :]), place
+
+
+def _oddity(series: Series, folds: int, place: int, usual: list[int]) -> Oddity:
+    sums = Sums(*Tally(series, 0, folds).by_place)
+    wrong, label = sums.expected + sums.excess, None if series.label is None else series.cells.labels[series.label]
+    own, others = (float(1 - wrong[part].sum() / max(sums.mass[part].sum(), 1e-300)) for part in ([place], usual))
+    return Oddity(label, own, others)

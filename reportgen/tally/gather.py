@@ -40,7 +40,8 @@ class Gatherer:
 
     def __init__(self, layout: Layout, log: Log, set_delimiters: bool, numbered: bool = False) -> None:
         self.layout, self.log, self.set_delimiters = layout, log, set_delimiters
-        self.keys = {field: f"f{position}" for position, field in enumerate(layout.fields)}
+        fields = [*layout.fields, *filter(None, [layout.repeats])]
+        self.keys = {field: f"f{position}" for position, field in enumerate(fields)}
         self.texts = {field: key for field, key in self.keys.items() if field.kind not in ("numbers", "counts")}
         tables = dict.fromkeys(field.table for field in layout.fields if numbered)
         self.places = {table: f"place_{position}" for position, table in enumerate(tables)}
@@ -82,6 +83,8 @@ class Gatherer:
         if field.kind in ("numbers", "counts"):
             numbers = (self._numbers(field, batch[column]) for column in field.columns)
             return [column.alias(name) for column, name in zip(numbers, self.score_keys(field), strict=True)]
+        if field.kind == "copies":
+            return [pl.DataFrame([as_text(batch[name]) for name in field.columns]).hash_rows().alias(key)]
         if field.kind == "indicators":
             return [flagged_sets(field, batch).alias(key)]
         if field.kind == "time" and field.clock.kind == "written":

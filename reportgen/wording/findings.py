@@ -22,6 +22,7 @@ COMMON_FACTS: dict[str, Callable[[Diagnosis], object]] = {
     "lead": lambda d: d.figure(d.lead_id),
     "majority": lambda d: d.majority,
     "baseline": lambda d: d.baseline,
+    "one_of_several": lambda d: d.model.name if len(d.results.models) > 1 else None,
     "time_column": lambda d: str(d.results.source.options.get("time", "")),
 }
 
