@@ -1,11 +1,13 @@
 """Every chart, read back by its marks through its printed ticks, from the page's SVG and from Matplotlib's images."""
 
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from sklearn import metrics
@@ -343,6 +345,49 @@ def test_a_row_without_a_figure_has_no_dot_and_moves_no_other():
     figures = {name: group.figure("Recall", "1") for name, group in rows.groups(["site"]).items()}
     assert np.isnan(figures["east"].value)
     assert_dots(chart, figures, "All rows", rows.figure("Recall", "1").value)
+
+
+def logged():
+    """Half a year in four folds, with more errors from April on."""
+    random = np.random.default_rng(0)
+    day, truth = random.integers(182, size=6000), random.integers(3, size=6000)
+    said = (truth + (random.random(6000) < np.where(day < 91, 0.05, 0.4))) % 3
+    at = pd.Timestamp("2024-01-01") + pd.to_timedelta(day, unit="D")
+    return pd.DataFrame({"y_true": truth, "y_pred": said, "at": at, "fold": random.choice(list("abcd"), 6000)})
+
+
+def figure_of(frame, name):
+    return Rows(["0", "1", "2"], frame.y_true.to_numpy(), frame.y_pred.to_numpy()).figure(name)
+
+
+@pytest.mark.parametrize("name", ["Accuracy", "Macro F1"])
+def test_the_charts_of_folds_and_periods_show_what_their_axes_say(name):
+    def day_of(tick):
+        return datetime.strptime(tick, "%b %Y").toordinal()
+
+    frame = logged()
+    charts = Page.of(reportgen.audit(frame, time="at", period="month", fold="fold")).charts
+    (of_folds,) = [chart for chart in charts if (chart.place.section, chart.x_label) == ("folds", name)]
+    pooled = figure_of(frame, name).value
+    assert_dots(of_folds, {fold: figure_of(own, name) for fold, own in frame.groupby("fold")}, "Pooled", pooled)
+
+    (chart,) = [chart for chart in charts if (chart.place.section, chart.y_label) == ("time", name)]
+    plane, months = Plane(chart, day_of), frame.groupby(frame["at"].dt.to_period("M"))
+    figures = {
+        (at.start_time.toordinal() + at.end_time.toordinal()) / 2: figure_of(own, name) for at, own in months
+    }
+    plane.assert_at(chart.find("dot"), [(day, figure.value) for day, figure in figures.items()])
+    assert plane.line("All rows")[:, 1] == pytest.approx([pooled, pooled], abs=plane.y.slack)
+    lines = [mark for mark in chart.find("line") if mark.name != "All rows"]
+    bars = [mark for mark in lines if np.ptp(mark.pixels[:, 0]) == 0]
+    if name == "Accuracy":
+        plane.assert_at(bars, [(day, end) for day, figure in figures.items() for end in figure.limits])
+    levels = [
+        (end.toordinal(), figure_of(own, name).value)
+        for _, own in frame.groupby(frame["at"] >= "2024-04-01")
+        for end in (own["at"].min(), own["at"].max())
+    ]
+    plane.assert_at([mark for mark in lines if np.ptp(mark.pixels[:, 0])], levels)
 
 
 def unread(page, kinds):

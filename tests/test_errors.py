@@ -6,6 +6,7 @@ import io
 import re
 from collections import Counter
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -305,3 +306,26 @@ def test_bad_options_are_named(options, message):
 def test_other_formats_and_spark_are_refused_with_the_way_out(cli):
     assert ".html or .csv" in cli("errors", SAMPLES / "digits.csv", "-o", "e.pdf").output
     refused("write.parquet", reportgen.errors, type("DataFrame", (), {"__module__": "pyspark.sql"})())
+
+
+def test_shards_are_numbered_in_natural_order_and_results_in_text_order_still_verify():
+    frame = pd.DataFrame({"id": range(120), "y_true": [0, 1] * 60, "y_pred": [0, 1, 1] * 40})
+    Path("parts").mkdir()
+    for part in range(12):
+        frame[10 * part : 10 * part + 10].to_csv(f"parts/part-{part}.csv", index=False)
+    listed = reportgen.errors("parts")
+    assert list(listed.row) == list(listed.id.astype(int))
+    with patch("reportgen.read.folders.natural_key", str):
+        reportgen.audit("parts").save("results.json")
+    assert not reportgen.load("results.json").verify("parts")
+
+
+def test_columns_named_by_numbers_and_counts_are_shown():
+    frame = pd.DataFrame({"y_true": ["a", "b", "b"], "y_pred": ["a", "a", "b"], 0: list("xyz"), 1: list("uvw")})
+    assert reportgen.errors(frame, show=[0, 1]).to_numpy().tolist() == [[1, "b", "a", "y", "v"]]
+    assert list(reportgen.errors(frame.assign(cases=[5, 7, 9]), count="cases").cases) == [7]
+
+
+def test_an_audit_s_time_folds_and_scan_are_not_read():
+    Path("audit.toml").write_text('time = "gone"\nperiod = "week"\nfold = "lost"\nscan = true\nskip = ["none"]\n')
+    assert len(reportgen.errors(["a", "b"], ["a", "a"], config="audit.toml")) == 1

@@ -6,6 +6,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 import reportgen
+from benchmarks.changes import FOLD_CASES, odd_folds
 from tests.helpers import findings, headline, model, read_html, refused, saved_text
 
 
@@ -82,3 +83,35 @@ def test_tiny_folds_are_pooled_and_too_many_stop():
     assert [fold.name for fold in model(report).folds] == ["(small groups)"] and not model(report).fold_spread
     assert "not two folds" in saved_text(report, "report.md")
     refused("more than 1,000 folds", reportgen.audit, frame.assign(fold=range(1500)), fold="fold")
+
+
+@pytest.mark.parametrize("name", [name for name, (case, _) in FOLD_CASES.items() if case.shown_by])
+def test_rows_that_repeat_within_a_fold_count_once(name):
+    assert odd_folds(*FOLD_CASES[name], range(20)) <= 2
+
+
+def test_repeats_in_a_file_leave_the_pooled_figures_and_a_bad_fold():
+    frame = runs([0.1, 0.1, 0.5, 0.1, 0.1]).assign(risk=np.random.default_rng(0).random(2000))
+    frame.loc[frame.index.repeat(3)].to_csv("runs.csv", index=False)
+    report = reportgen.audit("runs.csv", fold="fold")
+    assert [fold.name for fold in model(report).folds if fold.stands_out] == ["2"]
+    assert model(report).metrics == model(reportgen.audit("runs.csv")).metrics
+
+
+def test_odd_folds_are_set_against_the_same_usual_ones():
+    frame = runs([0.1, 0.1, 0.1, 0.4, 0.5])
+    usual = frame.query("fold < 3").eval("y_true == y_pred").mean()
+    odd = [fold.stands_out for fold in model(reportgen.audit(frame, fold="fold")).folds if fold.stands_out]
+    assert [own.others for own in odd] == pytest.approx([usual, usual])
+
+
+def test_a_fold_without_errors_leads_the_verdict():
+    assert "100.0% in fold 2" in headline(reportgen.audit(runs([0.25, 0.25, 0, 0.25, 0.25]), fold="fold"))
+
+
+@pytest.mark.parametrize(("column", "value"), [("patient_id", "P-77{}"), ("fold", "person{}@example.org")])
+def test_folds_that_name_people_are_numbered(column, value):
+    frame = runs()
+    report = reportgen.audit(frame.assign(**{column: frame.pop("fold").map(value.format)}), fold=column)
+    assert [fold.name for fold in model(report).folds] == list("12345")
+    assert value.format(3) not in saved_text(report, "results.json")

@@ -62,6 +62,11 @@ def test_periods_agree_with_pandas_and_scikit_learn(period, code):
         lambda at: at.dt.strftime("%d.%m.%y"),
         lambda at: at.dt.strftime("%Y-%m-%dT%H:%M:%S+02:00"),
         lambda at: at.dt.strftime("%Y%m%d"),
+        lambda at: at.dt.strftime("%Y%m%d%H"),
+        lambda at: at.dt.strftime("%d%m%Y"),
+        lambda at: at.dt.strftime("%Y%m%d_%H%M%S"),
+        lambda at: at.dt.strftime("%Y%m%dT%H%M%SZ"),
+        lambda at: at.dt.strftime("%d%b%Y:%H:%M:%S").str.upper(),
         lambda at: (at - pd.Timestamp("1899-12-30")) / pd.Timedelta("1D"),
         lambda at: at.dt.strftime("%Y%m%d%H%M%S"),
         lambda at: (at - pd.Timestamp(0)) // pd.Timedelta("1s"),
@@ -106,7 +111,7 @@ def test_a_step_is_dated_within_its_period_and_leads_the_verdict():
 def test_an_improvement_is_a_note():
     report = reportgen.audit(log(lambda when, ill: worsening(1 - when, ill)), time="at")
     found = findings(report)["changed-over-time"]
-    assert found.severity == "note" and "got better" in found.text and "overall" not in headline(report)
+    assert found.severity == "note" and "got better" in found.text and "but has risen to" in headline(report)
 
 
 def test_a_change_of_mix_is_not_held_against_the_model():
@@ -153,7 +158,7 @@ def test_label_sets_and_several_models():
     assert changes(reportgen.audit(*sets, multilabel=True, time=frame["at"]))[0][0] == "errors"
     report = reportgen.audit(frame.y_true, {"old": frame.y_true, "new": frame.y_pred}, time=frame["at"])
     assert [len(own.changes) for own in report.results.models] == [0, 1]
-    assert "pooled figures are better than the latest" in report.verdict
+    assert "pooled figures for new are better than the latest" in report.verdict
 
 
 def test_rows_with_no_date_stay_and_tiny_periods_are_not_described():
@@ -234,3 +239,42 @@ def test_a_step_within_a_day_is_no_drift():
 def test_old_dates_in_an_array_are_dates():
     days = np.array(["1950-01-01", "1950-02-01"] * 10, "M8[ns]")
     assert model(reportgen.audit([0, 1] * 10, [0, 1] * 10, time=days)).periods[0].start == "1950-01-01"
+
+
+def test_weekly_periods_of_pandas_are_their_first_days():
+    frame = log(rows=1000)
+    weeks = frame["at"].dt.to_period("W")
+    assert model(reportgen.audit(frame, time=weeks)) == model(reportgen.audit(frame, time=weeks.dt.start_time))
+
+
+@pytest.mark.parametrize("name", [name for name, case in CASES.items() if case.expected == "dips"])
+def test_bad_times_do_not_hide_each_other(name):
+    assert outcomes(CASES[name], range(5))["found"] == 5
+
+
+def test_bad_weekends_lead_the_verdict_with_their_figures():
+    frame = log(lambda when, ill: 0.08 + 0.3 * (when * 366 // 1 % 7 > 4))
+    report, is_weekend = reportgen.audit(frame, time="at"), frame["at"].dt.dayofweek > 4
+    rest, low = (f"{share:.1%}" for share in (frame.y_true == frame.y_pred).groupby(is_weekend).mean())
+    assert headline(report).endswith(f"but was {low} on Saturdays and Sundays")
+    assert f"against {rest} at other times" in findings(report)["uneven-over-time"].text
+    assert "No change over time" not in saved_text(report, "report.md")
+
+
+def test_months_that_all_differ_get_no_all_clear():
+    rates = np.array([0.05, 0.4, 0.15, 0.5, 0.1, 0.3, 0.02, 0.45, 0.2, 0.35, 0.08, 0.25])
+    frame = log(lambda when, ill: rates[(12 * when).astype(int)])
+    report = reportgen.audit(frame, time=frame["at"].dt.strftime("%Y-%m"))
+    assert "is uneven over time" in findings(report)["uneven-over-time"].text and "but was" in headline(report)
+
+
+@pytest.mark.parametrize("order", [["old", "new"], ["new", "old"]])
+def test_a_comparison_says_that_the_winner_has_fallen_behind(order):
+    frame = log().rename(columns={"y_pred": "old"})
+    frame["new"] = log(lambda when, ill: np.where(when > 0.85, 0.25, 0.02)).y_pred
+    report = reportgen.audit(frame, pred=order, time="at")
+    [change] = next(own for own in report.results.models if own.name == "new").changes
+    late = frame[frame["at"] >= change.at]
+    new, old = (f"{(late[name] == late.y_true).mean():.1%}" for name in ("new", "old"))
+    assert headline(report).endswith(f"on, new has {new} accuracy and old {old}")
+    assert order[-1] == "old" or findings(report)["changed-over-time"].text.startswith("new got worse")

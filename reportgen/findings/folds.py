@@ -22,7 +22,11 @@ def lacking_folds(d: Diagnosis) -> list[FoldResult]:
 
 def looks_leaked(oddity: Oddity) -> bool:
     has_few_errors = thresholds.LEAKED_ERROR_RATIO * (1 - oddity.own) <= 1 - oddity.others
-    return oddity.label is None and has_few_errors and thresholds.reaches(oddity.own - oddity.others, thresholds.LARGE_FALL)
+    return (
+        oddity.label is None
+        and has_few_errors
+        and thresholds.reaches(oddity.own - oddity.others, thresholds.LARGE_FALL)
+    )
 
 
 def fold_headline(d: Diagnosis) -> Said | None:

@@ -159,7 +159,7 @@ def bad_times(d: Diagnosis) -> BadTimes | None:
 
 
 def reversal(d: Diagnosis) -> list[Said]:
-    """For a comparison's headline: since either model last changed, the one that leads over all rows is clearly behind."""
+    """For a comparison's headline: since either model last changed, the overall leader is clearly behind."""
     models, metric = {model.name: model for model in d.results.models}, d.task.metric("accuracy")
     winners = {(pair.a, pair.b): {"better": pair.b, "worse": pair.a}.get(pair.verdict) for pair in d.comparisons}
     latest = {name: shift for name, model in models.items() for shift in model.changes if shift.what == "errors"}

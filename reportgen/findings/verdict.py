@@ -14,7 +14,7 @@ from reportgen.findings.headlines import doubt_of_data, lack_of_skill, own_headl
 from reportgen.findings.pairs import errors
 from reportgen.findings.slices import slice_headline, slice_sentences
 from reportgen.findings.thresholds import reaches
-from reportgen.findings.time import improvement_headline, reversal, time_headline, time_sentences
+from reportgen.findings.time import improvement_headline, time_headline, time_sentences
 from reportgen.rounding import printed_gap
 from reportgen.said import Said, said
 

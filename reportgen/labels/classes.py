@@ -9,7 +9,7 @@ from reportgen.layout.fields import Field
 from reportgen.predictions import NO_PREDICTION
 from reportgen.read.label_text import as_number, is_fractional, spelling_key
 from reportgen.read.log import Log
-from reportgen.read.values import tidy
+from reportgen.read.values import natural_key, tidy
 from reportgen.settings import LabelSettings
 from reportgen.tally.limits import MOST_CLASSES, continuous_values
 
@@ -30,8 +30,7 @@ def natural_order(labels: Iterable[str]) -> list[str]:
         number = as_number(label)
         if number is not None:
             return 0, number, label
-        parts = re.split(r"([0-9]{1,18})", label.casefold())
-        return 1, [int(part) if i % 2 else part for i, part in enumerate(parts)], label
+        return 1, natural_key(label), label
 
     return sorted(labels, key=key)
 

@@ -1,4 +1,4 @@
-"""The columns that show which rows are one case, where no option says so. Tests over time and folds count those once."""
+"""The columns that show which rows are one case, so that the tests over time and folds count them once."""
 
 import polars as pl
 
@@ -34,7 +34,9 @@ def repeated_rows(layout: Layout) -> Field | None:
     repeating, truth = list(dict.fromkeys(repeating)), layout.truth.columns
     pairs, by_chance = _pairs(rows, repeating), _pairs(rows, list(truth)) / rows.height / (rows.height - 1)
     agreeing = _pairs(rows, list(dict.fromkeys([*repeating, *truth])))
-    are_copies = pairs >= _FEWEST_REPEATS * rows.height and pairs - agreeing <= (1 - _SAME_TRUTH) * (1 - by_chance) * pairs
+    are_copies = (
+        pairs >= _FEWEST_REPEATS * rows.height and pairs - agreeing <= (1 - _SAME_TRUTH) * (1 - by_chance) * pairs
+    )
     return Field(table, tuple(repeating), "copies") if are_copies else None
 
 

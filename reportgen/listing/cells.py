@@ -46,6 +46,11 @@ def _repeats(column: Column) -> bool:
     return as_text(column.source.head[column.name]).is_duplicated().any()
 
 
+def count_column(layout: Layout) -> list[Column]:
+    """Without it, a row of a thousand cases would look like one."""
+    return [Column(field.table, field.columns[0], _file(field.table)) for field in filter(None, [layout.count])]
+
+
 def shown_columns(layout: Layout, specs: Iterable[str]) -> list[Column]:
     """Each from the first table that has it."""
     return list(dict.fromkeys(column for spec in specs for column in _named(_tables(layout), spec)))

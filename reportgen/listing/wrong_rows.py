@@ -1,6 +1,6 @@
 """From input to the list of its wrong rows."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ from reportgen.applicable import check_layout, check_options, check_scores_used
 from reportgen.exceptions import InputError, suggestion
 from reportgen.layout.fields import Layout
 from reportgen.layout.find import find_layout
-from reportgen.listing.cells import Column, fetch, given_columns, id_column, places_in_file, shown_columns
+from reportgen.listing.cells import Column, count_column, fetch, given_columns, id_column, places_in_file, shown_columns
 from reportgen.listing.chunks import Reader
 from reportgen.listing.margins import LAST, Scale, scale_of
 from reportgen.listing.shortlist import Shortlist
@@ -24,6 +24,9 @@ from reportgen.read.log import Log, Progress
 from reportgen.read.memory import holds_values, is_one_table
 from reportgen.read.table import Table, unique_names
 from reportgen.settings import LayoutSettings, settings_for
+
+# Reading these would cost time, and could stop a list that does not need them.
+_OF_AN_AUDIT = ("time", "period", "fold", "scan", "skip")
 
 
 class WrongRows(NamedTuple):
@@ -77,6 +80,7 @@ def find_wrong_rows(data: Any, predicted: Any, given: Mapping[str, Any], progres
         layout = Layout(layout.truth, layout.models, layout.count, layout.weight, other_truths=layout.other_truths)
         ids = list(filter(None, [id_column(layout, options.id)]))
         shown = given_columns(layout, opened.tables[0], beside, own.show) if beside else shown_columns(layout, own.show)
+        shown = list(dict.fromkeys([*count_column(layout), *shown]))
         columns = list(dict.fromkeys([*ids, *shown]))
         reader = Reader(layout, opened.names, options, log)
         check_scores_used(options, reader.settled)
@@ -110,7 +114,7 @@ def _checked(data: Any, given: Mapping[str, Any]) -> dict[str, Any]:
     known = [*READING_OPTIONS, *LIST_OPTIONS, "config"]
     for name in (name for name in given if name not in known):
         raise InputError(f"errors has no option {name!r}.{suggestion(name, known)}")
-    values = with_config(given)
+    values = {name: value for name, value in with_config(given).items() if name not in _OF_AN_AUDIT}
     if values.get("matrix"):
         raise InputError("A confusion matrix has no rows to list. Give the file of predictions that it was made from.")
     if library(data) == "pyspark":
@@ -126,12 +130,20 @@ def _values_beside(data: Any, predicted: Any, given: Mapping[str, Any], show: An
     if isinstance(show, list | tuple) and all(hasattr(part, "__len__") and not isinstance(part, str) for part in show):
         show = {getattr(part, "name", None) or f"show {at + 1}": part for at, part in enumerate(show)} or None
     is_file = bool(paths_in(data, predicted, given))
+    if isinstance(show, list | tuple) and _are_numbered_columns(data, show):
+        show = list(map(str, show))
     if not holds_values(show, beside_table=is_file or is_one_table(data, predicted)):
         return None, show or ()
     if is_file:
         raise InputError("With a file, show= names its columns. To show other values, pass a frame that holds them.")
     table, _, named = as_input(data, predicted, {**given, "show": show})
     return table, named["show"]
+
+
+def _are_numbered_columns(data: Any, show: list[Any] | tuple[Any, ...]) -> bool:
+    """A pandas frame's columns may be named by numbers."""
+    names = list(getattr(data, "columns", ())) if library(data) == "pandas" else []
+    return len(show) <= len(names) and all(isinstance(part, Hashable) and part in names for part in show)
 
 
 def _last_of_several(settled: Predictions) -> str | None:

@@ -36,7 +36,11 @@ def moment(times: Times, tick: float) -> Moment:
 
 
 def last_of(times: Times, tick: float) -> float:
-    """The last number that was rounded down to a tick."""
+    """The last number that was rounded down to a tick. Dates that are each a month's first day stand for months."""
+    if times.are_dates and len(times.ticks) > 1 and np.diff(times.ticks).min() <= 31:
+        days = times.ticks.astype("M8[D]")
+        if (days == days.astype("M8[M]")).all():
+            return float((np.datetime64(int(tick), "D").astype("M8[M]") + 1).astype("M8[D]").astype(int) - 1)
     return tick + times.step - (times.step >= 1)
 
 

@@ -56,7 +56,7 @@ def low_times(errors: Series, shares: list[Series], cuts: list[int], times: Time
             tried.append((False, seen / floor, seen / floor > -stdtrit(BLOCKS, _CHANCE / tests)))
         for is_exceptional, height, is_low in tried:
             if is_low.any():
-                is_low = (height > _SEEN) if is_weekly else _with_neighbours(is_low, height > _JOINED)
+                is_low = (height > _SEEN) if is_weekly else _with_neighbours(is_low, height)
                 weekdays = np.flatnonzero(is_low).tolist() if is_weekly else []
                 found.append(Low(is_exceptional, float((z[is_low] ** 2 - _SEEN**2).sum()), is_low[block], weekdays))
     return max(found, key=lambda low: low[:2], default=None)
@@ -90,6 +90,7 @@ def _standings(errors: Series, block: Ints) -> tuple[Floats, Floats, float]:
     return z, against_all, usual_spread(z[used])
 
 
-def _with_neighbours(is_low: Bools, may_join: Bools) -> Bools:
+def _with_neighbours(is_low: Bools, height: Floats) -> Bools:
+    may_join = is_low | (height > max(_JOINED, np.median(height[is_low]) / 2))
     run = np.cumsum(~may_join)
     return may_join & np.isin(run, run[is_low])

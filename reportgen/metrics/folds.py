@@ -2,10 +2,10 @@
 
 import numpy as np
 from msgspec.structs import replace
-from scipy.special import ndtr
+from scipy.special import ndtr, stdtr
 
-from reportgen.arrays import Ints
-from reportgen.metrics.contrasts import Series, Sums, Tally, error_series, placed_cells, usual_spread
+from reportgen.arrays import Floats, Ints
+from reportgen.metrics.contrasts import Series, Sums, Tally, error_series, placed_cells, share_series, usual_spread
 from reportgen.metrics.groups import split
 from reportgen.metrics.measure import Plan, measure
 from reportgen.predictions import Grouping, Predictions
@@ -13,7 +13,7 @@ from reportgen.results import MISSING_GROUP, POOLED, FoldResult, ModelResult, Od
 
 # The chance of singling out a fold falsely: by all its errors, and by one class's.
 _OF_ALL_ERRORS, _OF_CLASSES = 0.03, 0.015
-_MOST_SINGLED_OUT, _FEWEST_OTHERS = 10, 3
+_MOST_SINGLED_OUT, _FEWEST_OTHERS, _MOST_WITNESSES = 10, 3, 5
 
 
 def by_fold(model: ModelResult, rows: Predictions, folds: Grouping, plan: Plan) -> ModelResult:
@@ -54,36 +54,47 @@ def _oddities(rows: Predictions, folds: list[tuple[str, Ints]], model: int) -> d
     series = error_series(cells, places, model)
     # Of two folds, each is the other's mirror image.
     tests = len(folds) if len(folds) > 2 else 1
-    whole = series
+    whole, shares = series, share_series(cells, places)
+    witnesses = [] if cells.cluster is not None else [*series[1:][:_MOST_WITNESSES], *shares[:_MOST_WITNESSES]]
+    sums = [Tally(own, 0, len(folds)).by_place for own in witnesses]
     for _ in range(min(len(folds) // 2, _MOST_SINGLED_OUT)):
         tried = [_oddest(own, len(folds)) for own in series]
         chances = [_OF_ALL_ERRORS, *(_OF_CLASSES / (len(series) - 1) for _ in series[1:])]
-        passed = [i for i, (z, _) in enumerate(tried) if 2 * tests * ndtr(-z) < chances[i]]
+        passed = [i for i, own in enumerate(tried) if tests * _chance(*own, sums) < chances[i]]
         if not passed:
             break
         # All errors are the plainer reason, unless a class shows it far more clearly.
         reason = max(passed, key=lambda i: tried[i][0] + (i == 0))
         place = tried[reason][1]
         found[place] = whole[reason]
+        sums = [own * (np.arange(len(folds)) != place) for own in sums]
         series = [own.only(places[own.among] != place) for own in series]
     usual = [place for place in range(len(folds)) if place not in found]
     return {folds[place][0]: _oddity(own, len(folds), place, usual) for place, own in found.items()}
 
 
 def _oddest(series: Series, folds: int) -> tuple[float, int]:
-    """A fold must also stand out from how the others differ, since rows may repeat with nothing to show it."""
     tally = Tally(series, 0, folds)
     inside = Sums(*tally.by_place)
     seen = tally.seen_spread(np.arange(folds + 1), np.eye(folds, dtype=bool), inside)
     z = np.sqrt(np.minimum(tally.gain(inside, at_most=1), inside.excess**2 / seen))
     place = int(np.argmax(z + 1e-6 * (inside.excess > 0)))
-    others = Sums(*tally.by_place[:, (inside.variance > 0) & (np.arange(folds) != place)])
-    if len(others.rows) < _FEWEST_OTHERS:
-        return z[place], place
-    shift = others.excess / others.room
-    standings = (shift - np.median(shift)) * others.room / np.sqrt(others.variance)
-    # The value nearest the median says nothing of the spread.
-    return z[place] / usual_spread(np.sort(np.abs(standings))[len(standings) % 2 :]), place
+    return z[place], place
+
+
+def _chance(z: float, place: int, witnesses: list[Floats]) -> float:
+    """Rows may repeat with nothing to show it, so a fold must also stand out from how the others differ."""
+    standings: list[float] = []
+    for sums in witnesses:
+        others = Sums(*sums[:, (Sums(*sums).variance >= 1e-9) & (np.arange(sums.shape[1]) != place)])
+        if (count := len(others.rows)) >= _FEWEST_OTHERS:
+            shift = others.excess / others.room
+            own = np.abs(shift - np.median(shift)) * others.room / np.sqrt(others.variance)
+            # The value at the median says nothing of the spread.
+            standings += list(np.sort(own)[count % 2 :] * np.sqrt(count / (count - 1)))
+    spread = usual_spread(np.array(standings)) if standings else 1
+    # The nearer the spread is to that of chance, the less it matters how poorly it is known.
+    return float(2 * (stdtr(len(standings) / (1 - spread**-2), -z / spread) if spread > 1 else ndtr(-z)))
 
 
 def _oddity(series: Series, folds: int, place: int, usual: list[int]) -> Oddity:

@@ -11,6 +11,11 @@ CLOCK = (
     r"(?i)(?:t|,? +(?:at +)?|_)(\d\d?)(?::(\d\d)(?::(\d\d(?:[.,]\d+)?))? *([ap]\.?m\.?)?| *([ap]\.?m\.?))"
     r"(?: *(?:z|[a-z]{2,4}t|utc)? *(?:[+-]\d\d?(?::?\d\d)?)?(?: +[a-z]{3,4})?(?:\[[^\]]*\])?)"
 )
+# SAS joins the time to the year with a colon, and file names join six digits to the day.
+_JOINED_CLOCKS = {
+    r"(?i)^(\d\d?[a-z]{3}\d{2,4}):": "${1} ",
+    r"(?i)^(\d{4}-?\d\d-?\d\d)[_t -](\d\d)-?(\d\d)-?(\d\d)z?$": "${1} ${2}:${3}:${4}",
+}
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {name[:end]: at for at, name in enumerate(_MONTHS.split(), 1) for end in (3, 4, None)}
 _WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +"
@@ -21,6 +26,9 @@ _FORMS = (
     r"(?<year>\d{4})[-/.年] ?(?<month>\d\d?)[-/.月] ?(?<day>\d\d?)[.日]?",
     rf"(?<first>\d\d?)[-/.] ?(?<second>\d\d?)[-/.] ?{_YEAR}",
     r"(?<first>\d\d?)(?<second>\d\d)(?<year>(?:19|20)\d\d)",
+    r"(?<year>(?:19|20)\d\d)(?<month>0[1-9]|1[0-2])(?<day>\d\d)",
+    # A pandas week, from its first day to its last.
+    r"(?<year>\d{4})-(?<month>\d\d)-(?<day>\d\d)/\d{4}-\d\d-\d\d",
     r"(?<year>\d{4})(?:[-/]|-?m)(?<month>\d\d?)",
     r"(?<month>\d\d?)[-/](?<year>\d{4})",
     rf"{_DAY}(?: of)?[-/., ]*{_NAME}[-/., ]*{_YEAR}",
@@ -64,9 +72,15 @@ def as_days(column: pl.Series) -> pl.Series:
     return _without_clock(text)
 
 
+def _spaced(text: pl.Series) -> pl.Series:
+    for joined, apart in _JOINED_CLOCKS.items():
+        text = text.str.replace(joined, apart)
+    return text.str.replace_all("[\u00a0\u202f]", " ")
+
+
 def _without_clock(text: pl.Series) -> pl.Series:
     """The part of each cell that names the day, or null if the cell is missing."""
-    days = text.str.replace_all("[\u00a0\u202f]", " ").str.replace(CLOCK, " ").str.strip_chars()
+    days = _spaced(text).str.replace(CLOCK, " ").str.strip_chars()
     return days.set(days.str.to_lowercase().is_in(NO_DATE).fill_null(False), None)
 
 
@@ -110,7 +124,7 @@ def _is_day_first(parts: pl.DataFrame, days: pl.Series) -> bool:
 
 
 def _time_of_day(text: pl.Series) -> pl.Series:
-    clock = text.str.replace_all("[\u00a0\u202f]", " ").str.extract_groups(CLOCK).struct.unnest()
+    clock = _spaced(text).str.extract_groups(CLOCK).struct.unnest()
     hour, minute, second = (pl.nth(at).str.replace(",", ".").cast(pl.Float64, strict=False) for at in range(3))
     half = pl.coalesce(pl.nth(3), pl.nth(4)).str.to_lowercase().str.starts_with("p")
     hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * half)

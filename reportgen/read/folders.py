@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from reportgen.exceptions import InputError
 from reportgen.files import plain_name
+from reportgen.read.values import natural_key
 
 FORMATS = {
     "text": (".csv", ".tsv", ".tab", ".psv", ".txt"),
@@ -34,13 +35,14 @@ def data_files(path: Path) -> list[Path]:
     """A file itself, or the data files in a folder and the folders below it."""
     if not path.is_dir():
         return [path]
-    files = sorted(
+    found = (
         file
         for file in path.rglob("*")
         if file.is_file()
         and format_of(file)
         and not any(part.startswith((".", "_", "~$")) for part in file.relative_to(path).parts)
     )
+    files = sorted(found, key=lambda file: (list(map(natural_key, file.parts)), file))
     refuse_logged_tables([path, *(file.parent for file in files)])
     # Notes and metadata often lie beside the shards.
     tables = [file for file in files if suffix_of(file) not in (".txt", ".json")]

@@ -61,3 +61,8 @@ def as_text(column: pl.Series) -> pl.Series:
     elif not column.dtype.is_nested() and column.dtype not in (pl.Object, pl.Binary, pl.Duration):
         return column.cast(pl.String)
     return pl.Series(column.name, [cell_text(value) for value in column.to_list()], pl.String)
+
+
+def natural_key(text: str) -> list[int | str]:
+    """Sorts part-2 before part-10."""
+    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]{1,18})", text.casefold()))]
