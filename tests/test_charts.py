@@ -373,9 +373,7 @@ def test_the_charts_of_folds_and_periods_show_what_their_axes_say(name):
 
     (chart,) = [chart for chart in charts if (chart.place.section, chart.y_label) == ("time", name)]
     plane, months = Plane(chart, day_of), frame.groupby(frame["at"].dt.to_period("M"))
-    figures = {
-        (at.start_time.toordinal() + at.end_time.toordinal()) / 2: figure_of(own, name) for at, own in months
-    }
+    figures = {(at.start_time.toordinal() + at.end_time.toordinal()) / 2: figure_of(own, name) for at, own in months}
     plane.assert_at(chart.find("dot"), [(day, figure.value) for day, figure in figures.items()])
     assert plane.line("All rows")[:, 1] == pytest.approx([pooled, pooled], abs=plane.y.slack)
     lines = [mark for mark in chart.find("line") if mark.name != "All rows"]

@@ -254,7 +254,7 @@ def test_bad_times_do_not_hide_each_other(name):
 
 def test_bad_weekends_lead_the_verdict_with_their_figures():
     frame = log(lambda when, ill: 0.08 + 0.3 * (when * 366 // 1 % 7 > 4))
-    report, is_weekend = reportgen.audit(frame, time="at"), frame["at"].dt.dayofweek > 4
+    report, is_weekend = reportgen.audit(frame, time="at"), frame["at"].dt.day_of_week > 4
     rest, low = (f"{share:.1%}" for share in (frame.y_true == frame.y_pred).groupby(is_weekend).mean())
     assert headline(report).endswith(f"but was {low} on Saturdays and Sundays")
     assert f"against {rest} at other times" in findings(report)["uneven-over-time"].text

@@ -17,6 +17,7 @@ from reportgen.findings.pairs import (
     standing,
 )
 from reportgen.findings.slices import worse_somewhere
+from reportgen.findings.time import reversal
 from reportgen.metrics.catalog import COST
 from reportgen.results import Comparison
 from reportgen.rounding import printed_gap
@@ -33,7 +34,10 @@ def comparison_headline(d: Diagnosis) -> list[Said]:
     is_hollow = d.lacks_skill and not d.threshold_misfits
     if d.costs_more_than_no_model:
         return [headline, said("yet_too_dear", name=d.model.name)]
-    return [headline, *([said("yet_no_skill", name=d.model.name)] if is_hollow else worse_somewhere(d))]
+    return [
+        headline,
+        *([said("yet_no_skill", name=d.model.name)] if is_hollow else (reversal(d) or worse_somewhere(d))),
+    ]
 
 
 def answer(d: Diagnosis, pair: Comparison) -> Said:

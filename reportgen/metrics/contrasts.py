@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
-from scipy.special import rel_entr
+from scipy.special import ndtri, rel_entr
 
 from reportgen.arrays import Bools, Floats, Ints, add_up, positions
 from reportgen.metrics.sample import FALSE_ALARM, MISS, outcomes, rows_right
@@ -28,9 +28,9 @@ def placed_cells(rows: Predictions, places: Ints) -> tuple[Predictions, Ints]:
     return replace(cells, groups={}, merged=False).take(order), cells.groups[""].codes[order].astype(np.intp)
 
 
-def usual_spread(z: Floats) -> float:
-    """The standard deviation of values around 0, whatever a minority of them does. Chance alone gives 1."""
-    return max(1.4826 * float(np.median(np.abs(z))), 1.0)
+def usual_spread(z: Floats, usual: float = 0.5) -> float:
+    """The standard deviation of the `usual` share of values, those nearest 0. Chance alone gives 1."""
+    return max(float(np.quantile(np.abs(z), usual) / ndtri((1 + usual) / 2)), 1.0)
 
 
 def strata(cells: Predictions) -> Ints:

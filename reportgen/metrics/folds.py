@@ -77,7 +77,9 @@ def _oddest(series: Series, folds: int) -> tuple[float, int]:
     tally = Tally(series, 0, folds)
     inside = Sums(*tally.by_place)
     seen = tally.seen_spread(np.arange(folds + 1), np.eye(folds, dtype=bool), inside)
-    z = np.sqrt(np.minimum(tally.gain(inside, at_most=1), inside.excess**2 / seen))
+    # A fold with few errors also shows little variance, so the clusters' effect is taken from all folds.
+    inflation = 1 if series.cells.cluster is None else max(seen.sum() / tally.spread(inside).sum(), 1)
+    z = np.sqrt(np.minimum(tally.gain(inside, at_most=1) / inflation, inside.excess**2 / seen))
     place = int(np.argmax(z + 1e-6 * (inside.excess > 0)))
     return z[place], place
 
@@ -92,9 +94,9 @@ def _chance(z: float, place: int, witnesses: list[Floats]) -> float:
             own = np.abs(shift - np.median(shift)) * others.room / np.sqrt(others.variance)
             # The value at the median says nothing of the spread.
             standings += list(np.sort(own)[count % 2 :] * np.sqrt(count / (count - 1)))
-    spread = usual_spread(np.array(standings)) if standings else 1
+    spread = usual_spread(np.array(standings), 0.7) if standings else 1
     # The nearer the spread is to that of chance, the less it matters how poorly it is known.
-    return float(2 * (stdtr(len(standings) / (1 - spread**-2), -z / spread) if spread > 1 else ndtr(-z)))
+    return float(2 * (stdtr(len(standings) / 2 / (1 - spread**-2), -z / spread) if spread > 1 else ndtr(-z)))
 
 
 def _oddity(series: Series, folds: int, place: int, usual: list[int]) -> Oddity:
