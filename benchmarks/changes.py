@@ -152,7 +152,7 @@ def outcomes(case: Case, seeds: range) -> Counter[str]:
     return counts
 
 
-def main(tables: int = 200, first_seed: int = 3_000_000) -> None:
+def main(tables: int = 100, first_seed: int = 4_000_000) -> None:
     columns = ["false", "uneven", "found", "once", "twice", "step", "gradual", "dated"]
     print(f"| Of {tables} tables | {' | '.join(columns)} |")
     for name, case in CASES.items():

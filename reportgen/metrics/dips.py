@@ -10,7 +10,9 @@ from reportgen.metrics.change_tests import BLOCKS, FINE_BLOCKS, LEAST_FREEDOM, b
 from reportgen.metrics.contrasts import FEWEST_ROWS, Series, Sums, Tally, usual_spread
 from reportgen.predictions import Times
 
-_CHANCE, _FEWEST_BLOCKS, _MOST_FREEDOM = 0.005, 5, 20
+# Days have heavier tails than their median deviation shows, so an exceptional one gets a far smaller chance.
+_OF_EXCEPTIONAL, _CHANCE = 0.0003, 0.005
+_FEWEST_BLOCKS, _MOST_FREEDOM = 5, 20
 # In z: what a block's rows or clusters must show by themselves, and what joins a block to a bad neighbour.
 _SEEN, _JOINED = 3, 2
 _MOST_COPIES, _FEWEST_WEEKS = 20, 4
@@ -51,7 +53,13 @@ def low_times(errors: Series, shares: list[Series], cuts: list[int], times: Time
         freedom = np.clip(len(z) / 3, LEAST_FREEDOM, _MOST_FREEDOM)
         tests = len(z) * len(scales)
         far = z / max(spread, floor, of_days)
-        tried = [(True, far, (far > -stdtrit(freedom, _CHANCE / tests)) & (seen > _SEEN) & (len(z) >= _FEWEST_BLOCKS))]
+        tried = [
+            (
+                True,
+                far,
+                (far > -stdtrit(freedom, _OF_EXCEPTIONAL / tests)) & (seen > _SEEN) & (len(z) >= _FEWEST_BLOCKS),
+            )
+        ]
         if not cuts and len(z) <= BLOCKS:
             tried.append((False, seen / floor, seen / floor > -stdtrit(BLOCKS, _CHANCE / tests)))
         for is_exceptional, height, is_low in tried:
