@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 from reportgen.exceptions import DeliveryError, InputError
 
 if TYPE_CHECKING:
-    from reportgen.api import audit, compare, errors, load, scenario
+    from reportgen.api import audit, compare, errors, evaluate, load, scenario
     from reportgen.report import Report
 
 __version__ = "0.2.0"
-__all__ = ["DeliveryError", "InputError", "Report", "audit", "compare", "errors", "load", "scenario"]
+__all__ = ["DeliveryError", "InputError", "Report", "audit", "compare", "errors", "evaluate", "load", "scenario"]
 
 
 def __getattr__(name: str) -> Any:

@@ -59,6 +59,33 @@ def compare(files: Sequence[PathLike], *, progress: Progress = silent, **options
     return Report(results, used.templates, paths, hints)
 
 
+@_shows_keywords
+def evaluate(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    cv: Any = None,
+    *,
+    groups: Any = None,
+    progress: Progress = silent,
+    **options: Unpack[Keywords],
+) -> Report:
+    """Audit a scikit-learn-style estimator or pipeline: as it is fitted or, with `cv`, by out-of-fold predictions.
+
+    `cv` and `groups` are as in scikit-learn. The classes, scores and folds are filled in. The other keywords are those
+    of `audit`, where a column's name is one of `X`, and `scan=True` searches `X`.
+
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> evaluate(GaussianNB(), *load_iris(return_X_y=True), cv=5).confusion.to_numpy().tolist()
+    [[50, 0, 0], [0, 47, 3], [0, 4, 46]]
+    """
+    from reportgen.estimators import audit_arguments
+
+    truth, predicted, filled = audit_arguments(estimator, X, y, cv, groups, options)
+    return audit(truth, predicted, progress=progress, **filled)
+
+
 def errors(
     y_true: Any,
     y_pred: Any = None,

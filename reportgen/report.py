@@ -1,14 +1,15 @@
 """The object that every audit returns."""
 
-import html
 import os
 from collections.abc import Collection, Sequence
+from importlib import import_module
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from reportgen.deliver import figures
 from reportgen.deliver.outputs import Files, Outputs
 from reportgen.deliver.ownership import refuse_others_files
 from reportgen.deliver.writing import one_writer, refuse_to_replace, write_files
@@ -22,6 +23,7 @@ from reportgen.wording.findings import sentences_for, verdict_texts
 from reportgen.wording.rewording import check_wording
 
 if TYPE_CHECKING:
+    import matplotlib.figure
     import pandas
 
 PathLike = str | os.PathLike[str]
@@ -36,7 +38,7 @@ class Differences(list[str]):
 
 
 class Report:
-    """The results of an audit, and every way to deliver them. In Jupyter it displays as the full report.
+    """The results of an audit, and every way to deliver them. In Jupyter it displays its first screen.
 
     >>> import reportgen
     >>> report = reportgen.audit(["cat", "cat", "dog", "dog"], ["cat", "dog", "dog", "dog"])
@@ -85,24 +87,59 @@ class Report:
 
     def to_frame(self, model: str | None = None) -> "pandas.DataFrame":
         """One row for each class of the audited model, or of the one named. An undefined value is NaN."""
-        import pandas as pd
-
         models = {entry.name: entry for entry in self.results.models}
         if model is not None and model not in models:
             raise InputError(f"There is no model {model!r}. The models are {', '.join(map(repr, models))}.")
-        classes = (models[model] if model else self.results.audited).classes
-        names = ("support", "tp", "fp", "fn", "tn", "unanswered")
-        counts = [{name: getattr(entry, name) for name in names} for entry in classes.values()]
-        estimates = [
-            {
-                name + suffix: getattr(value, part)
-                for part, suffix in _PARTS.items()
-                for name, value in entry.metrics.items()
-            }
-            for entry in classes.values()
-        ]
-        index = pd.Index(list(classes), name="label")
-        return pd.DataFrame(counts, index).join(pd.DataFrame(estimates, index, dtype=float))
+        return _frames().classes(models[model] if model else self.results.audited)
+
+    @property
+    def metrics(self) -> "pandas.DataFrame":
+        """One row for each metric id of the audited model: `value`, `low` and `high`."""
+        return _frames().metrics(self.results.audited)
+
+    @property
+    def confusion(self) -> "pandas.DataFrame":
+        """True classes in rows and predicted ones in columns. For label sets: the four counts of each label."""
+        return _frames().confusion(self.results)
+
+    @property
+    def groups(self) -> "pandas.DataFrame":
+        """One row for each group and metric."""
+        return _frames().groups(self.results)
+
+    @property
+    def slices(self) -> "pandas.DataFrame":
+        """One row for each weak slice, the worst first, and for each that got worse `against` another model."""
+        return _frames().slices(self.results)
+
+    @property
+    def periods(self) -> "pandas.DataFrame":
+        """One row for each period and metric."""
+        return _frames().periods(self.results)
+
+    @property
+    def folds(self) -> "pandas.DataFrame":
+        """One row for each fold and metric."""
+        return _frames().folds(self.results)
+
+    @property
+    def comparisons(self) -> "pandas.DataFrame":
+        """One row for each pair of models and metric. `value` is that of `b` less that of `a`."""
+        return _frames().comparisons(self.results)
+
+    @property
+    def findings(self) -> "pandas.DataFrame":
+        """One row for each finding, the gravest first."""
+        return _frames().findings(self.results)
+
+    @property
+    def figure_names(self) -> list[str]:
+        """What `figure` takes for this report."""
+        return list(figures.named_pictures(self.outputs.document))
+
+    def figure(self, name: str) -> "matplotlib.figure.Figure":
+        """One of the report's pictures, drawn anew, to restyle or save. It is not known to pyplot."""
+        return figures.figure(self.outputs.document, name)
 
     def card(
         self,
@@ -213,13 +250,17 @@ class Report:
         return f"<Report: {plain(self._verdict()[0])}>"
 
     def _repr_html_(self) -> str:
-        # A frame keeps the page's styles and the notebook's apart. Its own address makes the contents links work.
-        page = self.outputs.content("report.html").decode().replace('href="#', 'href="about:srcdoc#')
-        size = "width:100%;height:46rem;border:0"
-        return f'<iframe title="Classifier audit" style="{size}" srcdoc="{html.escape(page)}"></iframe>'
+        return self.outputs.display()
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        """For a viewer that shows no HTML."""
+        findings = [f"{finding.severity.capitalize()}: {finding.text}" for finding in self.results.findings]
+        return {"text/html": self._repr_html_(), "text/plain": "\n\n".join([repr(self), self.verdict, *findings])}
 
 
-_PARTS = {"value": "", "low": "_low", "high": "_high"}
+def _frames() -> Any:
+    """pandas takes as long to load as a small audit takes."""
+    return import_module("reportgen.deliver.frames")
 
 
 def _listed(values: str | Sequence[str]) -> Sequence[str]:

@@ -138,7 +138,7 @@ def test_images_never_lack_a_glyph():
     assert "Key: [1] 猫, [2] نعم." in plain(with_key(heatmap).caption)
     common = "".join(char for char in map(chr, range(0x3000)) if is_common(char) and char.isprintable())
     chart = blocks.Chart("", common, [(0, "0"), (1, "1")], [], rows=["$a_$"])
-    assert Image.of(blocks.Figure("", "", [chart])).png().startswith(b"\x89PNG")
+    assert Image.of(blocks.Figure("name", "", "", [chart])).png().startswith(b"\x89PNG")
 
 
 def test_line_breaks_in_labels_stay_on_one_line():

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from reportgen.deliver.ownership import cells_digest, sealed_pdf, sealed_text
 from reportgen.document.blocks import Document
-from reportgen.document.build import full_document, paper_document
+from reportgen.document.build import display_document, full_document, paper_document
 from reportgen.exceptions import InputError
 from reportgen.results import Results, to_json
 
@@ -29,6 +29,13 @@ class Outputs:
 
     def content(self, name: str) -> bytes:
         return self.files(Path(name))[Path(name)]
+
+    def display(self) -> str:
+        from reportgen.render.display import render_display
+
+        return render_display(
+            display_document(self.results, self.house), self.content("report.html").decode(), self.house
+        )
 
 
 def _html(outputs: Outputs, path: Path) -> Files:

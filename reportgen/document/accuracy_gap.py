@@ -49,6 +49,6 @@ def f1_figure(d: Diagnosis, say: Sentences, guide_name: str, guide: float) -> Fi
     values, line = [estimate.or_zero for estimate in f1.values()], (capital(guide_name), guide)
     description = say.f1_range(min(values), max(values), guide_name, guide)
     if len(f1) <= MOST_DOTS:
-        return Figure(say.f1_dots(guide_name), description, [dot_plot("F1", f1, False, line)])
+        return Figure("f1", say.f1_dots(guide_name), description, [dot_plot("F1", f1, False, line)])
     chart = histogram("F1", capital(d.task.nouns), values, line)
-    return Figure(say.f1_spread(len(f1), description), description, [chart])
+    return Figure("f1", say.f1_spread(len(f1), description), description, [chart])

@@ -106,7 +106,7 @@ class Marks(Struct, frozen=True):
 
 
 class Chart(Struct, frozen=True):
-    """`rows` names the positions 0, 1, 2… down the vertical axis, in place of `y_ticks`."""
+    """`rows` names the positions 0, 1, 2… down the vertical axis, in place of `y_ticks`. See `Figure.name`."""
 
     title: str
     x_label: str
@@ -115,10 +115,14 @@ class Chart(Struct, frozen=True):
     y_label: str = ""
     y_ticks: Ticks = []
     rows: list[str] = []
+    name: str = ""
 
 
 class Figure(Struct, frozen=True):
+    """`name` is what `Report.figure` takes."""
+
     kind: ClassVar = "figure"
+    name: str
     caption: str
     description: str
     charts: list[Chart]

@@ -135,6 +135,18 @@ def terminal_document(results: Results, house: Path | None) -> Document:
     return _document(d, say, [Section("verdict", "", blocks)])
 
 
+def display_document(results: Results, house: Path | None) -> Document:
+    """The last section introduces the full report."""
+    d, say = _start(results, house)
+    sections = [
+        _section(d, say, "verdict"),
+        _section(d, say, "requirements"),
+        Section("per-class", "", [brief_class_table(d, say.of("per_class"))]),
+        Section("full", say.full_report(), [Paragraph(say.needs_trust())]),
+    ]
+    return _document(d, say, sections)
+
+
 def card_document(results: Results, house: Path | None) -> Document:
     d, say = _start(results, house)
     blocks: list[Block] = [

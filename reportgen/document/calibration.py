@@ -20,7 +20,7 @@ def calibration_blocks(d: Diagnosis, say: Sentences, scores: ScoreResult) -> lis
     return [
         Heading(say.calibration_heading()),
         Paragraph(" ".join(filter(None, [say.calibration(_claim(d, say, scores), conclusion), _test(d, say, scores)]))),
-        Figure(say.reliability(d.results.settings.bins), say.reliability_described(conclusion), [chart]),
+        Figure("calibration", say.reliability(d.results.settings.bins), say.reliability_described(conclusion), [chart]),
     ]
 
 

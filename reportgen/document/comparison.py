@@ -50,7 +50,7 @@ def _dots(d: Diagnosis, say: Sentences) -> Figure:
         )
         for metric in map(d.task.metric, ("accuracy", d.lead_id))
     ]
-    return Figure(say.dots(), say.dots_described(), charts)
+    return Figure("comparison", say.dots(), say.dots_described(), charts)
 
 
 def _pair(d: Diagnosis, say: Sentences, pair: Comparison) -> list[Block]:

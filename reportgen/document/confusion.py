@@ -114,4 +114,4 @@ def _overview(d: Diagnosis, say: Sentences, errors: list[CountCell]) -> Figure:
     names = [shorten(printable(name), 8) for name in d.model.classes]
     across = [(0.0, names[0]), (float(classes // 2), names[classes // 2]), (float(classes), names[-1])]
     chart = Chart("", "Predicted class", across, marks, "True class", [(-at, name) for at, name in reversed(across)])
-    return Figure(say.error_map(classes, size, largest), say.error_map_described(classes), [chart])
+    return Figure("confusion_map", say.error_map(classes, size, largest), say.error_map_described(classes), [chart])

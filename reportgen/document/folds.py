@@ -72,4 +72,4 @@ def _figure(d: Diagnosis, say: Sentences) -> Figure:
         )
         for figure in figures
     ]
-    return Figure(say.plot(figures), plain(say.plot(figures)), charts)
+    return Figure("folds", say.plot(figures), plain(say.plot(figures)), charts)

@@ -162,4 +162,6 @@ class _Section:
             )
             for metric, overall, _ in figures
         ]
-        return Figure(self.say.dots(figures), self.say.dots_described(figures), charts)
+        return Figure(
+            f"groups:{','.join(groups[0].by)}", self.say.dots(figures), self.say.dots_described(figures), charts
+        )

@@ -65,7 +65,7 @@ def prevalence_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
     return [
         Paragraph(say.suppose(d.positive, recall, specificity, not entry.fp, summary)),
         Table(say.table(d.positive), ["Prevalence", "Accuracy", "Precision", "F1"], rows),
-        Figure(say.chart(), summary, [_chart(own, recall, specificity, blank)]),
+        Figure("prevalence", say.chart(), summary, [_chart(own, recall, specificity, blank)]),
     ]
 
 

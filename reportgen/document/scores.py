@@ -75,7 +75,15 @@ def _curves(d: Diagnosis, say: Sentences, scores: ScoreResult) -> Figure:
                 marks.append(Marks("points", [(x, y)], 1 if alone else colour, say.current() if alone else ""))
     are_all = alone or len(_class_aucs(d)) == len(scores.curves)
     charts = [
-        Chart("ROC curve", "False positive rate", share_ticks(), roc, "Recall", share_ticks()),
-        Chart("Precision and recall", "Recall", share_ticks(), precision, "Precision", share_ticks()),
+        Chart("ROC curve", "False positive rate", share_ticks(), roc, "Recall", share_ticks(), name="roc"),
+        Chart(
+            "Precision and recall",
+            "Recall",
+            share_ticks(),
+            precision,
+            "Precision",
+            share_ticks(),
+            name="precision_recall",
+        ),
     ]
-    return Figure(say.curves(are_all, len(scores.curves)), say.curves_described(d.figure("roc_auc")), charts)
+    return Figure("curves", say.curves(are_all, len(scores.curves)), say.curves_described(d.figure("roc_auc")), charts)

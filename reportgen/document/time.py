@@ -100,6 +100,7 @@ def _figures(d: Diagnosis, say: Sentences) -> list[Block]:
         )
         figures.append(
             Figure(
+                "periods",
                 f"{caption} {say.bars()}" if not at else caption,
                 plain(caption),
                 [chart for _, chart in charts[at : at + 2]],

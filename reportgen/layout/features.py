@@ -30,11 +30,15 @@ def features_to_scan(layout: Layout, settings: LayoutSettings, log: Log) -> list
             "Add the cases' features to the table or, in Python, pass them as scan=features."
         )
     if len(fields) > MOST_COLUMNS:
-        raise InputError(
-            f"--scan searches up to {MOST_COLUMNS:,} columns, and there are {len(fields):,}. "
-            "Leave some out with --skip, which takes a prefix*."
-        )
+        raise too_many_columns(len(fields))
     return fields
+
+
+def too_many_columns(count: int) -> InputError:
+    return InputError(
+        f"--scan searches up to {MOST_COLUMNS:,} columns, and there are {count:,}. "
+        "Leave some out with --skip, which takes a prefix*, or in Python pass fewer as scan=."
+    )
 
 
 def _unused(

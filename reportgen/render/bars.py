@@ -58,4 +58,4 @@ def _figure(table: Table, scale: Bars) -> Figure:
         Marks("segments", uprights, 1),
     ]
     names = [plain(row[0].text) for row in table.rows]
-    return Figure(scale.key, table.caption, [Chart("", "", scale.ticks, marks, rows=names)])
+    return Figure("headline", scale.key, table.caption, [Chart("", "", scale.ticks, marks, rows=names)])

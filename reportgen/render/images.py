@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+from functools import partial
 from typing import Any
 
 from msgspec import Struct
@@ -35,16 +36,30 @@ class Image(Struct, frozen=True):
         """Stored in the PNG, so that a current image is recognised even if another Matplotlib drew it."""
         return hashlib.sha256(repr(self.data).encode()).hexdigest()
 
+    def figure(self) -> Any:
+        """In the caller's own style. Jupyter shows a figure that pyplot did not make only if it has `_repr_png_`."""
+        import matplotlib
+
+        from reportgen.render import drawing
+
+        with matplotlib.rc_context({"text.parse_math": False, "text.usetex": False, "font.size": 9}):
+            figure = getattr(drawing, self.function)(self.data)
+        figure._repr_png_ = partial(_png, figure)
+        return figure
+
     def png(self) -> bytes:
         import matplotlib.style
 
         from reportgen.render import drawing
 
-        buffer = io.BytesIO()
         with matplotlib.style.context(["default", drawing.STYLE]):
-            figure = getattr(drawing, self.function)(self.data)
-            figure.savefig(buffer, format="png", metadata={"Software": None, "Comment": self.digest})
-        return buffer.getvalue()
+            return _png(self.figure(), metadata={"Software": None, "Comment": self.digest})
+
+
+def _png(figure: Any, **settings: Any) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="png", **settings)
+    return buffer.getvalue()
 
 
 def _grid_data(grid: Grid) -> dict[str, Any]:
@@ -64,7 +79,7 @@ def _grid_data(grid: Grid) -> dict[str, Any]:
 
 def _chart_data(chart: Chart) -> dict[str, Any]:
     return {
-        **asdict(chart),
+        **{field: value for field, value in asdict(chart).items() if field != "name"},
         "rows": [shorten(name, LONGEST_NAME) for name in chart.rows],
         "marks": [_marks_data(marks) for marks in chart.marks if marks.points],
     }
