@@ -1,21 +1,22 @@
 """A report as the output of a notebook's cell."""
 
+from html import escape
 from pathlib import Path
 
 from markupsafe import Markup
 
 from reportgen.document.blocks import Document
 from reportgen.render.environment import Templates
-from reportgen.render.html import inline_html
 from reportgen.render.palette import shaded
+from reportgen.text import spans
 
 _TAGS = {"text": "{}", "label": "<code>{}</code>", "strong": "<b>{}</b>"}
 
 
 def _inline(text: str) -> Markup:
-    """Jupyter would set what stands between two dollar signs as maths, unless one is in a code element."""
-    written = inline_html(text, _TAGS)
-    return Markup(written.replace("$", "<code>$</code>").replace("\\", "<code>\\</code>"))
+    """Jupyter sets what follows a dollar sign or a backslash as maths, unless that is in a code element."""
+    pieces = (("label" if {"$", "\\"} & set(piece) else style, piece) for style, piece in spans(text))
+    return Markup("".join(_TAGS[style].format(escape(piece, quote=False)) for style, piece in pieces))
 
 
 def render_display(document: Document, page: str, house: Path | None) -> str:
