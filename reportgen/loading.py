@@ -20,8 +20,9 @@ from reportgen.read.log import Log, Progress
 from reportgen.read.memory import memory_table
 from reportgen.read.sources import Sources
 from reportgen.replay import FIRST_RUN, Replay
-from reportgen.results import Input, Source
+from reportgen.results import Baseline, Input, SavedRun, Source
 from reportgen.said import Said
+from reportgen.saved_run import open_baseline
 from reportgen.settings import LabelSettings, LayoutSettings, ReadSettings, TallySettings, settings_for
 from reportgen.tally.count import count_rows
 from reportgen.tally.spark import sampled
@@ -40,6 +41,7 @@ class Loaded(NamedTuple):
     paths: list[Path]
     hints: list[str]
     scanned: Predictions | None
+    baseline: SavedRun | Baseline | None
 
 
 def as_input(data: Any, predicted: Any, given: Mapping[str, Any]) -> tuple[Any, list[Path], Mapping[str, Any]]:
@@ -68,6 +70,7 @@ def load_predictions(
     options, log = parse_options(given), Log(progress)
     if replay.checks_options:
         check_options(options)
+    baseline = options.baseline and (open_baseline(options.baseline) if replay is FIRST_RUN else replay.baseline)
     with opened_inputs(data, paths, options, log, compare, replay) as (sources, opened):
         layout = find_layout(opened, settings_for(LayoutSettings, options, replay), log)
         if replay.checks_options:
@@ -107,4 +110,5 @@ def load_predictions(
         sources.paths + others,
         log.hints,
         scanned if scanned.features else None,
+        baseline,
     )

@@ -21,7 +21,7 @@ from reportgen.options import FILE_OPTIONS, SCENARIO_OPTIONS, Options, names_a_f
 from reportgen.predictions import Predictions
 from reportgen.read.log import Progress, silent
 from reportgen.replay import FIRST_RUN, Replay
-from reportgen.results import Heading, Results, Settings, Source
+from reportgen.results import Baseline, Heading, Results, SavedRun, Settings, Source
 from reportgen.scenarios import ASSUMPTIONS, scenario_counts
 from reportgen.settings import settings_for
 from reportgen.wording.findings import saved_findings
@@ -53,7 +53,7 @@ def run_audit(
     # A house's wording is not used here, since `verify` must find the same sentences without it.
     interpretations = list(dict.fromkeys(map(Sentences("reading"), loaded.notes)))
     source = replace(loaded.source, interpretations=interpretations)
-    results = analyse(loaded.predictions, loaded.options, source, replay, loaded.scanned)
+    results = analyse(loaded.predictions, loaded.options, source, replay, loaded.scanned, loaded.baseline)
     return Audit(results, loaded.options, loaded.paths, loaded.hints)
 
 
@@ -69,10 +69,15 @@ def run_scenario(given: Mapping[str, Any], replay: Replay = FIRST_RUN) -> Result
 
 
 def analyse(
-    predictions: Predictions, options: Options, source: Source, replay: Replay, scanned: Predictions | None = None
+    predictions: Predictions,
+    options: Options,
+    source: Source,
+    replay: Replay,
+    scanned: Predictions | None = None,
+    baseline: SavedRun | Baseline | None = None,
 ) -> Results:
     settings = settings_for(Settings, options, replay)
-    figures = compute_figures(predictions, settings, options.require, is_sample=source.command != "scenario")
+    figures = compute_figures(predictions, settings, options.require, source.command != "scenario", baseline)
     if scanned:
         from reportgen.metrics.slices.models import with_slices
 

@@ -15,6 +15,9 @@ from reportgen.read.label_text import rewrite
 from reportgen.read.values import tidy
 from reportgen.results import Input
 
+# In place of a file's name, where the baseline was a Report.
+IN_MEMORY = "an earlier report"
+
 
 def fingerprint(predictions: Predictions) -> str:
     """A hash of data that came from no file: of its classes, and of its rows as they were counted."""
@@ -45,6 +48,7 @@ def saved_options(options: Options, inputs: list[Input], concealed: Mapping[str,
         names=names["names"][0] if names["names"] else options.names,
         notes=Path(options.notes).name if options.notes and names_a_file(options.notes) else options.notes,
         templates=None,
+        baseline=Path(options.baseline).name if isinstance(options.baseline, str) else options.baseline and IN_MEMORY,
         map=tuple(
             f"{concealed[old]}={new}" if old in concealed else rule
             for rule, (old, new) in zip(options.map, rules, strict=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
@@ -16,6 +17,8 @@ class Replay(Struct, frozen=True):
     # confidence, and let idle options pass.
     is_guarded: bool = True
     checks_options: bool = True
+    # In place of the option: the baseline's file or, without that, what the results kept of it.
+    baseline: Any = None
 
 
 FIRST_RUN = Replay()

@@ -31,6 +31,7 @@ GapId = Literal[
 # An ISO date, or one of the numbers that stand for time.
 Moment = str | int | float
 Shape = Literal["step", "gradual", "unclear"]
+RuleKind = Literal["value", "change", "gap"]
 TaskId = Literal["binary", "multiclass", "multilabel"]
 ErrorKind = Literal["errors", "misses", "false_alarms"]
 Reason = Literal["truth", "prediction", "errors", "score", "output", "identifier", "lists", "ambiguous", "constant"]
@@ -409,7 +410,11 @@ class Finding(Record, frozen=True):
 
 
 class Requirement(Record, frozen=True):
-    """A rule over one or many values. `weakest` is the one furthest from meeting it."""
+    """A rule over one or many values. `weakest` is the one furthest from meeting it.
+
+    A change is `against` a compared model, or the baseline if that is null. A gap lies between `by` and the `other`
+    group. `ends` are the two figures behind either: first that of `against` or `other`.
+    """
 
     rule: str
     met: bool
@@ -420,6 +425,41 @@ class Requirement(Record, frozen=True):
     weakest: Estimate
     checked: int
     failed: int
+    kind: RuleKind = "value"
+    ends: tuple[float, float] | None = None
+    against: str | None = None
+    paired: bool = False
+    other: dict[str, str] | None = None
+
+
+class Move(Record, frozen=True):
+    """A figure in the baseline and now. The interval is unpaired, and `is_clear` allows for how many were compared."""
+
+    metric: str
+    label: str | None
+    by: dict[str, str] | None
+    before: Estimate
+    after: Estimate
+    difference: Estimate
+    is_clear: bool
+
+
+class Baseline(Record, frozen=True):
+    """What is kept of the results that this audit was compared with. Its classes have today's names.
+
+    `classes` gives each true class's rows and support, and `other_classes` names those that this audit lacks.
+    `groups` gives the rows of each group that both have.
+    """
+
+    sha256: str
+    created: str
+    n: Annotated[int, Meta(gt=0)]
+    level: Annotated[float, Meta(gt=0, lt=1)]
+    weighted: bool
+    classes: dict[str, tuple[Count, Count]]
+    other_classes: list[str]
+    groups: list[tuple[dict[str, str], int]]
+    changes: list[Move]
 
 
 class Input(Record, frozen=True):
@@ -533,6 +573,7 @@ class Results(Record, frozen=True):
     settings: Settings = _FIRST_SETTINGS
     period: str | None = None
     scan: Scan | None = None
+    baseline: Baseline | None = None
 
     @property
     def audited(self) -> ModelResult:
@@ -545,6 +586,13 @@ class Results(Record, frozen=True):
     @property
     def unmet(self) -> list[Requirement]:
         return [rule for rule in self.requirements if not rule.met or (self.settings.strict and not rule.certain)]
+
+
+class SavedRun(Record, frozen=True):
+    """Results as they were opened to serve as a baseline."""
+
+    results: Results
+    sha256: str
 
 
 def to_json(results: Results) -> bytes:

@@ -170,6 +170,24 @@ def render(results: str, outputs: tuple[str, ...], force: bool, templates: str |
 
 @main.command()
 @click.argument("results")
+@audit_options(["templates"])
+def summary(results: str, templates: str | None) -> None:
+    """Print a short report as Markdown without images, for a CI job.
+
+    \b
+    Example:
+      reportgen summary results.json >> "$GITHUB_STEP_SUMMARY"
+    """
+    from reportgen.document.build import summary_document
+    from reportgen.render.markdown import render_markdown
+
+    outputs, name = reportgen.load(results, templates=templates).outputs, Path("summary.md")
+    # As bytes, since the page is read as UTF-8 whatever the terminal's encoding.
+    click.echo(render_markdown(summary_document(outputs.results, outputs.house), name, outputs.house)[name])
+
+
+@main.command()
+@click.argument("results")
 @click.argument("card_file", metavar="CARD")
 @click.option("--check", is_flag=True, help="Change nothing, and exit 1 if the card is stale.")
 @click.option("--dataset", metavar="TEXT", help="The data set's name or Hub id, if not the audit's.")

@@ -12,7 +12,7 @@ from reportgen.text import printable
 
 # Machines round differently, and a difference of equal figures is zero only to within the second.
 _RELATIVE, _ABSOLUTE = 1e-9, 1e-12
-FIGURES = ("task", "n", "labels", "positive", "sampling", "models", "comparisons", "requirements")
+FIGURES = ("task", "n", "labels", "positive", "sampling", "models", "comparisons", "requirements", "baseline")
 # What follows from a release's methods, and not from the counts alone.
 _OF_METHODS = {"low", "high", "gaps", "too_small", "certain", "checked", "failed"}
 _OF_METHODS |= {"verdict", "judged_by", "worse", "break_even"}

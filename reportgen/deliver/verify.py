@@ -11,9 +11,11 @@ from reportgen import __version__
 from reportgen.deliver.differences import FIGURES, as_data, differences, figure_differences, without_methods
 from reportgen.deliver.saved_inputs import Inputs, match_inputs
 from reportgen.exceptions import InputError
+from reportgen.files import sha256
 from reportgen.pipeline import run_audit, run_scenario
 from reportgen.replay import Replay
-from reportgen.results import Results
+from reportgen.results import Baseline, Results, Source
+from reportgen.saved_run import open_baseline
 from reportgen.text import printable
 
 EARLIER_RELEASES = ("0.1.0",)
@@ -30,7 +32,11 @@ class Verification(NamedTuple):
 
 
 def verify(saved: Results, given: Sequence[Path], needs_fresh: bool) -> Verification:
-    inputs, release = match_inputs(saved.source, list(given)), saved.versions.get("reportgen")
+    # A run often replaces its own baseline, so that file is optional.
+    kept = saved.baseline
+    earlier = [file for file in given if kept and _is_baseline(file, kept, saved.source)]
+    given = [file for file in given if file not in earlier]
+    inputs, release = match_inputs(saved.source, given), saved.versions.get("reportgen")
     is_earlier, found, remarks = release in EARLIER_RELEASES, list(inputs.faults), []
     if release != __version__ and not is_earlier:
         found.append(f"versions.reportgen: {release!r:.60} is no release that reportgen {__version__} knows.")
@@ -39,6 +45,7 @@ def verify(saved: Results, given: Sequence[Path], needs_fresh: bool) -> Verifica
     replay = Replay(
         inputs.of("truth_file"), names, saved.heading.notes if has_notes else None, not is_earlier, not is_earlier
     )
+    replay = replace(replay, baseline=open_baseline(earlier[0]) if earlier else kept)
     try:
         fresh: Results | None = (repeated := _repeat(saved, inputs, replay))
     except InputError as error:
@@ -63,7 +70,13 @@ def verify(saved: Results, given: Sequence[Path], needs_fresh: bool) -> Verifica
             remarks.append(
                 f"The new report follows the rules of reportgen {__version__}, so it differs from the results."
             )
-    return Verification(found, _not_compared(saved, inputs, is_earlier), remarks, fresh)
+    unchecked = ["the baseline's own figures, since its file was not given"] if kept and not earlier else []
+    return Verification(found, [*_not_compared(saved, inputs, is_earlier), *unchecked], remarks, fresh)
+
+
+def _is_baseline(file: Path, kept: Baseline, source: Source) -> bool:
+    may_be = file.suffix.lower() == ".json" or file.name == source.options.get("baseline")
+    return may_be and file.is_file() and sha256(file) == kept.sha256
 
 
 def _not_compared(saved: Results, inputs: Inputs, is_earlier: bool) -> list[str]:

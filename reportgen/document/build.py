@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from reportgen.document import accuracy_gap, confusion, label_sets
-from reportgen.document.blocks import Block, Bullets, Document, Heading, Paragraph, Section
+from reportgen.document.blocks import Block, Bullets, Callout, Document, Heading, Paragraph, Section
 from reportgen.document.comparison import comparison_blocks
 from reportgen.document.formulas import formula_blocks
 from reportgen.document.groups import group_blocks
@@ -46,6 +46,14 @@ def _time_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
     return time_blocks(d, say)
 
 
+def _baseline_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
+    if not d.results.baseline:
+        return []
+    from reportgen.document.baseline import baseline_blocks
+
+    return baseline_blocks(d, say)
+
+
 def _fold_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
     if not d.model.folds:
         return []
@@ -59,6 +67,7 @@ SECTIONS: dict[str, Part] = {
     "verdict": verdict_blocks,
     "requirements": requirement_blocks,
     "comparison": comparison_blocks,
+    "baseline": _baseline_blocks,
     "notes": lambda d, _: _paragraphs(d.results.heading.notes),
     "scenario": scenario_blocks,
     "accuracy-f1": _by_task(accuracy_gap.accuracy_gap_blocks, label_sets.accuracy_gap_blocks),
@@ -145,6 +154,15 @@ def display_document(results: Results, house: Path | None) -> Document:
         Section("full", say.full_report(), [Paragraph(say.needs_trust())]),
     ]
     return _document(d, say, sections)
+
+
+def summary_document(results: Results, house: Path | None) -> Document:
+    """For a page that shows no images, such as a CI job's."""
+    d, say = _start(results, house)
+    verdict = _section(d, say, "verdict")
+    words = [block for block in verdict.blocks if isinstance(block, Paragraph | Callout)]
+    sections = [replace(verdict, blocks=[*words, headline_table(d, say)])]
+    return _document(d, say, [*sections, *(_section(d, say, name) for name in ("requirements", "baseline"))])
 
 
 def card_document(results: Results, house: Path | None) -> Document:

@@ -3,7 +3,7 @@
 from reportgen.findings.diagnosis import Diagnosis
 from reportgen.findings.facts import Measured
 from reportgen.findings.rule import Findings, Rule, found
-from reportgen.results import Requirement
+from reportgen.results import Requirement, Severity
 
 
 def weakest_figure(d: Diagnosis, requirement: Requirement) -> Measured:
@@ -19,9 +19,24 @@ def requirements(d: Diagnosis) -> Findings:
                 "requirement-not-met", "critical", requirement=requirement, figure=weakest_figure(d, requirement)
             )
         elif not requirement.certain and d.results.sampling:
-            yield found(
-                "requirement-uncertain", "critical" if strict else "warning", rule=requirement.rule, strict=strict
-            )
+            severity: Severity = "critical" if strict else "warning"
+            if _is_open_for_want_of_pairs(requirement):
+                figure = weakest_figure(d, requirement)
+                yield found(
+                    "requirement-uncertain",
+                    severity,
+                    "change_uncertain",
+                    rule=requirement,
+                    figure=figure,
+                    strict=strict,
+                )
+            else:
+                yield found("requirement-uncertain", severity, rule=requirement.rule, strict=strict)
+
+
+def _is_open_for_want_of_pairs(requirement: Requirement) -> bool:
+    is_one_change = requirement.kind == "change" and requirement.checked == 1
+    return is_one_change and not requirement.paired and not requirement.by and requirement.weakest.low is not None
 
 
 RULES: list[Rule] = [requirements]

@@ -3,6 +3,7 @@
 from typing import get_args
 
 from reportgen.findings import (
+    baseline,
     calibration,
     classes,
     comparisons,
@@ -23,6 +24,7 @@ RULES = [
     *classes.RULES,
     *release.RULES,
     *comparisons.RULES,
+    *baseline.RULES,
     *groups.RULES,
     *slices.RULES,
     *time.RULES,

@@ -82,6 +82,8 @@ NOTABLE_FALL, LARGE_FALL, FAR_FALL = 0.01, 0.03, 0.15
 NOTABLE_ERROR_RATIO = 1.15
 # A fold looks leaked if the usual ones have this many times its errors.
 LEAKED_ERROR_RATIO = 4
+# Two test sets have the same weights if each class's total agrees to within this share, once rescaled.
+SAME_WEIGHTS = 1e-6
 # A finding tells of this many changes over time, and counts the rest.
 CHANGES_TOLD = 3
 

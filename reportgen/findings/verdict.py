@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from reportgen.findings import thresholds
 from reportgen.findings.answer import comparison_headline, comparison_sentences
+from reportgen.findings.baseline import baseline_headline, baseline_sentences
 from reportgen.findings.calibration import is_miscalibrated
 from reportgen.findings.diagnosis import Diagnosis
 from reportgen.findings.facts import Measured
@@ -37,13 +38,13 @@ def verdict(d: Diagnosis) -> Verdict:
     headline = (
         [*doubt_of_data(d)]
         or comparison_headline(d)
-        or [ranking_headline(d) or lack_of_skill(d) or _failing_part(d) or own_headline(d)]
+        or [ranking_headline(d) or lack_of_skill(d) or baseline_headline(d) or _failing_part(d) or own_headline(d)]
     )
     comparison, model = list(comparison_sentences(d)) if d.comparisons else [], _of_model(d)
     if not d.perfect:
         (comparison if _speaks_of_f1(comparison) else model).append(said("what_f1_is", is_mean=d.lead_id == "macro_f1"))
     where = [*time_sentences(d, headline), *group_sentences(d), *slice_sentences(d, headline), *fold_sentences(d)]
-    return Verdict([*unmet, *headline], comparison, model, [*where, *requirements])
+    return Verdict([*unmet, *headline], comparison, model, [*baseline_sentences(d, headline), *where, *requirements])
 
 
 def _failing_part(d: Diagnosis) -> Said | None:

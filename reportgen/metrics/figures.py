@@ -5,16 +5,16 @@ from itertools import combinations
 from typing import NamedTuple
 
 from reportgen.metrics.comparison import compare
+from reportgen.metrics.gate.rules import parse_rule
 from reportgen.metrics.group_ranking import with_rankings
 from reportgen.metrics.groups import group_plan, judged_groups, measure_groups, split
 from reportgen.metrics.judge import asked_metric, check_asked
 from reportgen.metrics.measure import measure_all
 from reportgen.metrics.model import brief_plan, full_plan, model_result
-from reportgen.metrics.requirements import check, parse_rule
 from reportgen.metrics.sample import Units
 from reportgen.metrics.task import task_of
 from reportgen.predictions import Predictions
-from reportgen.results import Comparison, ModelResult, Requirement, Sampling, Scan, Settings, TaskId
+from reportgen.results import Baseline, Comparison, ModelResult, Requirement, Sampling, SavedRun, Scan, Settings, TaskId
 
 
 class Figures(NamedTuple):
@@ -29,11 +29,16 @@ class Figures(NamedTuple):
     requirements: list[Requirement]
     sampling: Sampling | None
     period: str | None
+    baseline: Baseline | None
     scan: Scan | None = None
 
 
 def compute_figures(
-    predictions: Predictions, settings: Settings, requirements: Sequence[str], is_sample: bool
+    predictions: Predictions,
+    settings: Settings,
+    requirements: Sequence[str],
+    is_sample: bool,
+    saved: SavedRun | Baseline | None = None,
 ) -> Figures:
     """Counts that are assumed, and are no sample, get no intervals."""
     cells, task = predictions.cells, task_of(predictions)
@@ -64,7 +69,12 @@ def compute_figures(
         check_asked(judge, models)
     pairs = list(combinations(measured, 2))
     judged = judged_groups(grouped, partitions, settings.min_group) if pairs else []
-    aliases = dict(zip(cells.original_labels or cells.labels, cells.labels, strict=True))
+    checked: list[Requirement] = []
+    baseline = None
+    if rules or saved:
+        from reportgen.metrics.gate.check import check_rules
+
+        checked, baseline = check_rules(rules, models, saved, measured, grouped, partitions, plan)
     return Figures(
         task=task.id,
         n=cells.n,
@@ -72,9 +82,10 @@ def compute_figures(
         positive=cells.positive_label,
         models=models,
         comparisons=[compare(a, b, judged, settings) for a, b in pairs],
-        requirements=[check(rule, models[-1], aliases, settings, cells.is_guarded) for rule in rules],
+        requirements=checked,
         sampling=sampling,
         period=period,
+        baseline=baseline,
     )
 
 

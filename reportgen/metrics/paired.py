@@ -15,32 +15,36 @@ from reportgen.predictions import NO_PREDICTION, Predictions
 
 def count_difference(metric: Metric, a: CountMetrics, b: CountMetrics) -> Spread | None:
     """b − a in a metric of the predicted labels. None where either has no value."""
-    before, after = (_influence(metric, counts) for counts in (a, b))
-    return (
-        (after - before).spread(a.sample.units)
-        if before and after and not np.isnan(after.value - before.value)
-        else None
-    )
+    return _difference(_influence(metric, a), _influence(metric, b), a.sample.units)
+
+
+def class_difference(metric: Metric, a: Sample, b: Sample, label: int) -> Spread | None:
+    """b − a in a share of any one class, where each row has one."""
+    return _difference(_share_influence(metric, a, label), _share_influence(metric, b, label), a.units)
+
+
+def _difference(before: Influence | None, after: Influence | None, units: Units) -> Spread | None:
+    return (after - before).spread(units) if before and after and not np.isnan(after.value - before.value) else None
 
 
 def _influence(metric: Metric, counts: CountMetrics) -> Influence | None:
     if metric.interval == "class share":
-        return _share_influence(metric, counts.sample)
+        return _share_influence(metric, counts.sample, counts.sample.cells.positive)
     return ordinal_influence(counts.sample, metric) if metric.interval == "ordinal" else counts.influence(metric)
 
 
-def _outcomes(sample: Sample) -> Scope:
-    """Each cell's outcome for the positive class, as 0 or 1."""
-    true, said = sample.cells.truth == sample.cells.positive, sample.predicted == sample.cells.positive
+def _outcomes(sample: Sample, label: int | None) -> Scope:
+    """Each cell's outcome for one class, as 0 or 1."""
+    true, said = sample.cells.truth == label, sample.predicted == label
     blank = sample.predicted == NO_PREDICTION
     outcomes = {"TP": true & said, "FP": ~true & said, "FN": true & ~said, "TN": ~true & ~said & ~blank}
     outcomes["unanswered"] = ~true & blank
     return Scope({name: cells.astype(float) for name, cells in outcomes.items()})
 
 
-def _share_influence(metric: Metric, sample: Sample) -> Influence | None:
+def _share_influence(metric: Metric, sample: Sample, label: int | None) -> Influence | None:
     assert isinstance(metric.expression, Operation)
-    units, outcomes = sample.units, _outcomes(sample)
+    units, outcomes = sample.units, _outcomes(sample, label)
     part, whole = (units.totals(outcomes.evaluate(side)) for side in (metric.expression.left, metric.expression.right))
     if not (total := float(np.sum(units.repeat * whole))):
         return None

@@ -52,6 +52,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "difference": numbers.difference,
     "moment": moment,
     "interval": numbers.interval,
+    "numbers_of": lambda amounts, figure: [numbers.number(figure.metric, amount) for amount in amounts],
     "value": numbers.value,
     "capital": text.capital,
     "group_name": text.group_name,

@@ -1,0 +1,1 @@
+"""Release requirements, and the baseline that they may refer to."""
