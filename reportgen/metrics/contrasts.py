@@ -17,15 +17,30 @@ FEWEST_ROWS = 10
 MOST_WATCHED, MOST_SHARES = 100, 30
 # Rarer sets of labels are taken together by their size, or each would explain its own errors.
 _COMMON_SET = 30
+# Cases matter if they multiply a variance by this.
+_DEPENDENT = 1.1
 _TINY = 1e-300
 
 
 def placed_cells(rows: Predictions, places: Ints) -> tuple[Predictions, Ints]:
     """The cells of each place, in the order of the places, and each one's place."""
-    cluster = rows.case if rows.cluster is None else rows.cluster
+    cluster = _dependent_cases(rows) if rows.cluster is None else rows.cluster
     cells = replace(rows, groups={"": Grouping([], places)}, cluster=cluster).cells
     order = np.argsort(cells.groups[""].codes, kind="stable")
     return replace(cells, groups={}, merged=False).take(order), cells.groups[""].codes[order].astype(np.intp)
+
+
+def _dependent_cases(rows: Predictions) -> Ints | None:
+    """Clusters are slow, so they are used only if a case's rows are alike in their truth or their errors."""
+    if rows.case is None:
+        return None
+    count = np.ones(len(rows.truth)) if rows.count is None else rows.count
+    commonest = np.argmax(add_up(rows.truth, count))
+    for event in (rows.truth == commonest, *(rows.truth != model.predicted for model in rows.models)):
+        residual = event - np.average(event, weights=count)
+        if (add_up(rows.case, count * residual) ** 2).sum() > _DEPENDENT * (count @ residual**2):
+            return rows.case
+    return None
 
 
 def usual_spread(z: Floats, usual: float = 0.5) -> float:
