@@ -49,7 +49,7 @@ class Gatherer:
         self._types = {key: pl.Categorical(pl.Categories.random()) for key in self.texts.values()}
         self._marks: dict[Table, dict[str, Marks]] = {}
         self.features = {field: Carrier(field, f"feature_{position}") for position, field in enumerate(layout.features)}
-        self.may_merge = not layout.score_fields and not layout.features
+        self.may_merge = not layout.score_fields and not layout.features and not layout.repeats
 
     def score_keys(self, field: Field) -> list[str]:
         return [f"{self.keys[field]}_{position}" for position in range(len(field.columns))]
