@@ -42,7 +42,7 @@ def audit(y_true: Any, y_pred: Any = None, *, progress: Progress = silent, **opt
     0.5
     """
     results, used, paths, hints = run_audit(y_true, y_pred, options, progress=progress)
-    return Report(results, used.templates, paths, hints)
+    return Report(results, used.templates, paths, hints, used.baseline)
 
 
 @_shows_keywords
@@ -56,7 +56,7 @@ def compare(files: Sequence[PathLike], *, progress: Progress = silent, **options
             "compare needs two or more files of predictions, oldest first. For columns of one file, repeat --pred."
         )
     results, used, paths, hints = run_audit(files, None, options, compare=True, progress=progress)
-    return Report(results, used.templates, paths, hints)
+    return Report(results, used.templates, paths, hints, used.baseline)
 
 
 @_shows_keywords

@@ -14,6 +14,10 @@ class InputError(ValueError):
     """The input or an option cannot be used. The message names the cause and the fix."""
 
 
+class BaselineKept(UserWarning):
+    """A run that failed a requirement was not saved over its baseline."""
+
+
 class DeliveryError(OSError):
     """A file could not be written or a message could not be sent."""
 

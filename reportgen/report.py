@@ -1,6 +1,7 @@
 """The object that every audit returns."""
 
 import os
+import warnings
 from collections.abc import Collection, Sequence
 from importlib import import_module
 from itertools import count
@@ -13,7 +14,7 @@ from reportgen.deliver import figures
 from reportgen.deliver.outputs import Files, Outputs
 from reportgen.deliver.ownership import refuse_others_files
 from reportgen.deliver.writing import one_writer, refuse_to_replace, write_files
-from reportgen.exceptions import DeliveryError, InputError
+from reportgen.exceptions import BaselineKept, DeliveryError, InputError
 from reportgen.files import sha256
 from reportgen.findings.diagnosis import Diagnosis
 from reportgen.house import check_house_style
@@ -52,7 +53,9 @@ class Report:
         templates: PathLike | None = None,
         inputs: Sequence[Path] = (),
         hints: Sequence[str] = (),
+        baseline: object = None,
     ) -> None:
+        self._baseline = Path(baseline).absolute() if isinstance(baseline, str) else None
         # Hints may quote the input, so they are never saved.
         self.results, self._inputs, self.hints = results, inputs, list(hints)
         house = None if templates is None else Path(templates).absolute()
@@ -74,11 +77,20 @@ class Report:
     def save(self, *paths: PathLike, force: bool = False) -> list[Path]:
         """Write the report to each path, in the format that its extension names. Returns every file written.
 
-        Without `force`, a file is replaced only if it is empty or still as reportgen wrote it.
+        Without `force`, a file is replaced only if it is empty or still as reportgen wrote it, and a run that
+        fails a requirement does not replace its own baseline.
         """
         if not paths:
             raise InputError('Name a file to write, as in report.save("audit.html").')
         files = {file: content for path in paths for file, content in self.outputs.files(Path(path)).items()}
+        for path in [path for path in files if not force and not self.passed and self._is_baseline(path)]:
+            # Or the same model would pass on a second try.
+            del files[path]
+            self.hints.append(
+                f"{path} was not replaced, since it is the baseline and this run fails a requirement. "
+                "To make this run the baseline, add --force (force=True in Python)."
+            )
+            warnings.warn(self.hints[-1], BaselineKept, stacklevel=2)
         return self._write(files, may_replace=files if force else ())
 
     def to_dict(self) -> dict[str, Any]:
@@ -229,6 +241,11 @@ class Report:
             fresh = Report(outcome.fresh, self.outputs.house, [*self._inputs, *paths])
             found.written = fresh.save(*outputs, force=force)
         return found
+
+    def _is_baseline(self, path: Path) -> bool:
+        return (
+            self._baseline is not None and self._baseline.exists() and path.exists() and path.samefile(self._baseline)
+        )
 
     def _write(self, files: Files, may_replace: Collection[Path] = ()) -> list[Path]:
         known = {(entry.name, entry.sha256) for entry in self.results.source.inputs}

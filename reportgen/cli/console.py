@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 import click
 
-from reportgen.exceptions import INTERRUPTED, DeliveryError, InputError
+from reportgen.exceptions import INTERRUPTED, BaselineKept, DeliveryError, InputError
 
 if TYPE_CHECKING:
     from reportgen.report import Report
@@ -104,7 +104,9 @@ def run(
         paths = checked_outputs(outputs, force)
         report = make_report(progress)
         progress("Writing the report")
-        written = report.save(*paths, force=force) if paths else []
+        # It is among the hints, which follow the summary.
+        with warnings.catch_warnings(action="ignore", category=BaselineKept):
+            written = report.save(*paths, force=force) if paths else []
     if "-" in outputs:
         from reportgen.results import to_json
 

@@ -46,10 +46,11 @@ def check_rules(
     for rule, values in plain:
         families = [values]
         if rule.kind == "gap":
-            from reportgen.metrics.gate.widest import gaps
+            from reportgen.metrics.gate.widest import as_reported, gaps
 
             references = find_references(settings.reference_group, (group.by for group in model.groups))
-            families = [list(gaps(rule, values, references, settings.level))]
+            found = gaps(rule, values, references, settings.level)
+            families = [[as_reported(own, rule, model.gaps, positive) for own in found]]
         elif rule.kind == "change":
             from reportgen.metrics.gate.changes import Pairing, from_baseline
 

@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 import numpy as np
+from msgspec.structs import replace
 
 from reportgen.metrics.estimates import estimate
 from reportgen.metrics.gate.rules import Rule
 from reportgen.metrics.gate.subjects import Value
 from reportgen.metrics.gate.unpaired import stretch_for
-from reportgen.results import POOLED
+from reportgen.metrics.rates import ADJUSTED
+from reportgen.results import POOLED, Gap
 
 
 def gaps(rule: Rule, values: list[Value], references: Mapping[str, str], level: float) -> Iterator[Value]:
@@ -35,6 +37,16 @@ def gaps(rule: Rule, values: list[Value], references: Mapping[str, str], level: 
         is_judged = set(map(id, judged))
         for own in (own for own in members if id(own) not in is_judged and own.estimate.value is not None):
             yield _widest(rule, [own], reference or judged, level)
+
+
+def as_reported(own: Value, rule: Rule, reported: list[Gap], positive: str | None) -> Value:
+    """Where the section on groups has the same gap, its lower limit is taken, so that the report gives only one."""
+    label = own.label or (positive if rule.metric.interval == "class share" else None)
+    for gap in reported if not own.is_small and own.estimate.low is not None else ():
+        is_plain = gap.id not in (*ADJUSTED, "equalised_odds") and (gap.metric, gap.label) == (rule.metric.id, label)
+        if is_plain and (own.by, own.other) in ((gap.highest, gap.lowest), (gap.lowest, gap.highest)):
+            return own._replace(estimate=replace(own.estimate, low=min(gap.difference.at_least, own.estimate.or_zero)))
+    return own
 
 
 def _widest(rule: Rule, groups: list[Value], others: list[Value], level: float) -> Value:
