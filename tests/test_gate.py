@@ -251,6 +251,23 @@ def test_a_change_must_hold_against_every_model_and_the_baseline():
     assert rule(report).weakest.low == pytest.approx(report.results.comparisons[-1].metrics["roc_auc"].low)
 
 
+def test_a_change_that_only_just_fails_is_printed_so():
+    report = run([[900, 100], [2104, 7896]], baseline=run([[900, 100], [2000, 8000]]), require="change(recall)>=-1%")
+    assert "is −1.04 points" in findings(report)["requirement-not-met"].text
+
+
+def test_label_sets_have_changes_and_gaps():
+    random = np.random.default_rng(0)
+    truth, group = random.random((400, 3)) < 0.4, random.choice(["a", "b"], 400)
+    old, new = ((truth ^ (random.random(truth.shape) < noise)).astype(int) for noise in (0.1, 0.2))
+    rules = ["change(hamming_loss)<=0", "change(recall[1])>=0", "gap(micro_f1)@g<=0"]
+    found = reportgen.audit(truth.astype(int), {"old": old, "new": new}, by={"g": group}, require=rules)
+    a, b = (sk.f1_score(truth[group == g], new[group == g], average="micro") for g in "ab")
+    expected = [sk.hamming_loss(truth, new) - sk.hamming_loss(truth, old)]
+    expected += [sk.recall_score(truth[:, 1], new[:, 1]) - sk.recall_score(truth[:, 1], old[:, 1]), abs(a - b)]
+    assert [own.weakest.value for own in found.results.requirements] == pytest.approx(expected)
+
+
 def test_an_undefined_change_is_not_met():
     report = run(GOOD, baseline=run([[1000, 0], [200, 0]]), require="change(precision)>=-1")
     assert not report.passed

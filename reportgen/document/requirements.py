@@ -2,7 +2,7 @@
 
 from reportgen.document.blocks import Block, Cell, Table
 from reportgen.findings.diagnosis import Diagnosis
-from reportgen.findings.release import weakest_figure
+from reportgen.findings.release import places_needed, weakest_figure
 from reportgen.results import Requirement
 from reportgen.text import label, strong
 from reportgen.wording.numbers import difference, interval, value
@@ -28,7 +28,7 @@ def _row(d: Diagnosis, say: Sentences, rule: Requirement) -> list[Cell]:
     size, limits = value(figure), interval(figure) or rule.weakest.reason or ""
     details = [say.both_ends(figure, rule) if rule.ends else "", say.weakest_of(rule.checked) if is_of_many else ""]
     if rule.ends:
-        size, limits = difference(figure, sign=rule.kind == "change")
+        size, limits = difference(figure, rule.kind == "change", places_needed(d, rule))
     if rule.kind == "change" and rule.weakest.low is not None:
         limits = say.of_change(limits, rule.paired)
     return [

@@ -50,7 +50,8 @@ def leading(d: Diagnosis, baseline: Baseline) -> Moved | None:
 def losses(d: Diagnosis, baseline: Baseline) -> tuple[list[Moved], list[Moved]]:
     """The clear losses, and the notable ones that are unproven. The overall ones come first, then the largest."""
     every = [(not is_overall(d, move), moved(d, move)) for move in baseline.changes if move.difference.value]
-    lost = sorted(((is_part, own) for is_part, own in every if own.loss > 0), key=lambda own: (own[0], -own[1].loss))
+    lost = [(is_part, own) for is_part, own in every if own.loss > 0]
+    lost.sort(key=lambda own: (1, -own[1].loss) if own[0] else (0, own[1].after.metric.id != d.judge_id))
     notable = [own for is_part, own in lost if not is_part and thresholds.reaches(own.loss, thresholds.NOTABLE_FALL)]
     return [own for _, own in lost if own.is_clear], [own for own in notable if not own.is_clear]
 

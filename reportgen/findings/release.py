@@ -3,7 +3,9 @@
 from reportgen.findings.diagnosis import Diagnosis
 from reportgen.findings.facts import Measured
 from reportgen.findings.rule import Findings, Rule, found
+from reportgen.metrics.gate.rules import parse_rule
 from reportgen.results import Requirement, Severity
+from reportgen.rounding import rounded
 
 
 def weakest_figure(d: Diagnosis, requirement: Requirement) -> Measured:
@@ -11,12 +13,22 @@ def weakest_figure(d: Diagnosis, requirement: Requirement) -> Measured:
     return Measured(d.task.metric(requirement.metric), requirement.weakest, label)
 
 
+def places_needed(d: Diagnosis, requirement: Requirement) -> int:
+    """A change that only just fails must not be printed as one that passes."""
+    rule, size = parse_rule(requirement.rule, d.task), requirement.weakest.or_zero
+    return next((places for places in range(3, 9) if rule.holds(float(rounded(size, places))) == rule.holds(size)), 9)
+
+
 def requirements(d: Diagnosis) -> Findings:
     strict = d.results.settings.strict
     for requirement in d.results.requirements:
         if not requirement.met:
             yield found(
-                "requirement-not-met", "critical", requirement=requirement, figure=weakest_figure(d, requirement)
+                "requirement-not-met",
+                "critical",
+                requirement=requirement,
+                figure=weakest_figure(d, requirement),
+                places=places_needed(d, requirement),
             )
         elif not requirement.certain and d.results.sampling:
             severity: Severity = "critical" if strict else "warning"

@@ -3,7 +3,7 @@
 from reportgen import rounding
 from reportgen.findings.facts import Measured
 from reportgen.metrics.catalog import COST, Metric
-from reportgen.rounding import decimal, percent, points, signed
+from reportgen.rounding import decimal, percent, signed
 from reportgen.text import printable
 
 UNDEFINED = "undefined"
@@ -45,12 +45,12 @@ def interval(figure: Measured) -> str:
     return f"{low.removesuffix('%')}{' to ' if estimate.low < 0 else '–'}{high}"
 
 
-def difference(figure: Measured, sign: bool = True) -> tuple[str, str]:
+def difference(figure: Measured, sign: bool = True, places: int = 3) -> tuple[str, str]:
     """A difference and its interval, in points where the metric is a percentage."""
     metric, estimate, _ = figure
 
     def written(amount: float) -> str:
-        text = points(amount) if metric.percent else decimal(amount)
+        text = decimal(100 * amount, places - 2, avoid=(0,)) if metric.percent else decimal(amount, places)
         return signed(text) if sign else text
 
     limits = "" if estimate.low is None else f"{written(estimate.at_least)} to {written(estimate.at_most)}"

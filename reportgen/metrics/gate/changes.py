@@ -57,7 +57,7 @@ class Pairing:
         metric, owners, level = rule.metric, by_place(rival), self.plan.level
         if not any(has(owner, metric, bool(rule.label)) for owner in owners.values()):
             raise rule.refusal(f"the model {rival.name!r} has no {metric.id}. Give every model its scores.")
-        where, spread_of = None, None
+        where, spread_of, classes = None, None, len({own.label for own in values})
         for own in values:
             before = figure(owners[place(own.by)], metric.id, own.label)
             own = own._replace(against=rival.name, ends=ends(before, own.estimate))
@@ -65,7 +65,7 @@ class Pairing:
                 yield own._replace(estimate=undefined)
                 continue
             if spread_of is None or where != own.by:
-                where, spread_of = own.by, _spreads(metric, *self._pair(metric, place(own.by), position))
+                where, spread_of = own.by, _spreads(metric, classes, *self._pair(metric, place(own.by), position))
             change = unpaired(metric, before, own.estimate)
             if level is not None and (spread := spread_of(own.label)):
                 change = estimate(metric, change.value, *paired_limits(metric.id, spread, level))
@@ -80,8 +80,8 @@ class Pairing:
         return [own for plan in plans for _, own in measure(self.rows, [(where, self.subsets[where])], plan)]
 
 
-def _spreads(metric: Metric, a: Measurement, b: Measurement) -> Callable[[str | None], Spread | None]:
-    """The paired difference for a class, or overall. It is None where there is no method for one."""
+def _spreads(metric: Metric, classes: int, a: Measurement, b: Measurement) -> Callable[[str | None], Spread | None]:
+    """The paired difference for each of so many `classes`, or overall. None where there is no method."""
     first, second = a.counts.sample, b.counts.sample
     cells = first.cells
     positions = {label: at for at, label in enumerate(cells.labels)}
@@ -99,7 +99,7 @@ def _spreads(metric: Metric, a: Measurement, b: Measurement) -> Callable[[str | 
         assert at is not None
         if metric is F1:
             return of_f1().pick(at)
-        is_quick = len(positions) * len(cells.truth) <= MOST_PAIRED_WORK
+        is_quick = classes * len(cells.truth) <= MOST_PAIRED_WORK
         return class_difference(metric, first, second, at) if first.task.exclusive and is_quick else None
 
     return spread
