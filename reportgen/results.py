@@ -322,13 +322,14 @@ class Oddity(Record, frozen=True):
 
 
 class FoldResult(Record, frozen=True):
-    """`lacks` are the true classes that occur only in other folds."""
+    """`lacks` are the true classes that occur only in other folds. `classes` have counts, and no metrics."""
 
     name: str
     n: int
     metrics: dict[str, Estimate]
     stands_out: Oddity | None = None
     lacks: list[str] = []
+    classes: dict[str, ClassResult] = {}
 
 
 class Spread(Record, frozen=True):

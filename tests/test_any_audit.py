@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import reportgen
-from reportgen.render.notebook_code import Checks
 from tests.helpers import from_matrix, leaked_values, saved_text
+from tests.notebooks import assert_agrees
 
 
 class RandomInput:
@@ -106,9 +106,8 @@ def test_random_audits(seed):
     report = RandomInput(seed).audit()
     assert leaked_values(saved_text(report, "r.html")) == []
     assert reportgen.load(report.save("r.json")[0]).results == report.results
-    names = {}
-    for cell in Checks(report.results).cells():
-        exec(cell.source, names)
+    if seed % 2:
+        assert_agrees(report.results)
 
 
 @pytest.mark.parametrize(

@@ -6,17 +6,12 @@ import pytest
 
 import reportgen
 from reportgen.pipeline import run_audit
-from reportgen.render.notebook_code import Checks
 from reportgen.replay import Replay
 from tests.helpers import model, read_html, saved_text, value, write
+from tests.notebooks import assert_agrees
 from tests.oracle import binomial_limits
 
 SCREENING = "truth,pred,count\nhealthy,healthy,490\nhealthy,ill,10\nhealthy,,400\nill,ill,90\nill,healthy,10\n"
-
-
-def run_checks(report):
-    """The notebook's own arithmetic, which asserts that it finds the reported figures."""
-    exec("\n".join(cell.source for cell in Checks(report).cells()), {})
 
 
 def test_specificity_counts_the_unanswered():
@@ -29,7 +24,7 @@ def test_specificity_counts_the_unanswered():
     )
     assert (value(report, "false_positive_rate"), value(report, "npv")) == pytest.approx((10 / 900, 490 / 500))
     assert not report.results.requirements[0].met
-    run_checks(report.results)
+    assert_agrees(report.results)
 
 
 def test_other_prevalences_do_not_take_the_unanswered_for_false_alarms():
@@ -40,7 +35,7 @@ def test_other_prevalences_do_not_take_the_unanswered_for_false_alarms():
 def test_the_first_release_is_repeated_as_it_was():
     results = run_audit(write("d.csv", SCREENING), None, {}, replay=Replay(is_guarded=False)).results
     assert results.audited.metrics["specificity"].value == pytest.approx(890 / 900)
-    run_checks(results)
+    assert_agrees(results)
 
 
 @pytest.mark.parametrize("options", [{}, {"weight": "w"}, {"cluster": "c"}, {"cluster": "c", "weight": "w"}])
@@ -51,7 +46,7 @@ def test_specificity_is_the_same_whether_a_row_is_flagged_or_unanswered(options)
     frame["site"] = random.choice(["x", "y"], 300)
     options = options | {"by": "site", "require": "specificity[a]@site>=0"}
     report = reportgen.audit(frame.assign(pred=said), **options)
-    run_checks(report.results)
+    assert_agrees(report.results)
     for label in "abc":
         flagged = reportgen.audit(frame.assign(pred=np.where(said == "", label, said)), **options)
         for own, other in zip(*([model(one), *model(one).groups] for one in (report, flagged)), strict=True):
@@ -68,4 +63,4 @@ def test_an_unanswered_set_has_every_decision_wrong():
     report = reportgen.audit(data, truth_file="gold.csv", id="id", multilabel=True)
     assert [(entry.tn, entry.unanswered) for entry in model(report).classes.values()] == [(1, 1), (1, 1), (2, 0)]
     assert value(report, "hamming_loss") == pytest.approx(4 / 12)
-    run_checks(report.results)
+    assert_agrees(report.results)

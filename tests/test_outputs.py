@@ -28,7 +28,9 @@ MARKDOWN = MarkdownIt("commonmark").enable("table")
 def as_html(report, suffix):
     text = saved_text(report, f"r.{suffix}")
     if suffix == "ipynb":
-        text = "\n\n".join(cell.source for cell in nbformat.reads(text, 4).cells if cell.cell_type == "markdown")
+        cells = nbformat.reads(text, 4).cells
+        tables = [output.data.get("text/html", "") for cell in cells for output in cell.get("outputs", ())]
+        text = "\n\n".join([*(cell.source for cell in cells if cell.cell_type == "markdown"), *tables])
     if suffix == "eml":
         return email.message_from_string(text, policy=email.policy.default).get_body(["html"]).get_content()
     return text if suffix == "html" else MARKDOWN.render(text)

@@ -47,7 +47,7 @@ def _html(outputs: Outputs, path: Path) -> Files:
 def _notebook(outputs: Outputs, path: Path) -> Files:
     import nbformat
 
-    from reportgen.render.notebook import render_notebook
+    from reportgen.render.notebook.book import render_notebook
 
     notebook = render_notebook(outputs.document, outputs.results, outputs.house)
     notebook.metadata["reportgen"] = {"sha256": cells_digest(notebook.cells)}

@@ -26,7 +26,7 @@ def verdict_heatmap(d: Diagnosis, say: Sentences) -> Heatmap:
     return replace(heatmap, caption=_captioned(d, say, heatmap.caption))
 
 
-def _headline_ids(d: Diagnosis) -> list[str]:
+def headline_ids(d: Diagnosis) -> list[str]:
     if d.one_class:
         return ["accuracy"]
     usual = [name for name in d.task.headline if name in d.metrics]
@@ -36,13 +36,13 @@ def _headline_ids(d: Diagnosis) -> list[str]:
 def headline_table(d: Diagnosis, say: Sentences) -> Table:
     say = say.of("verdict")
     caption = _captioned(d, say, say.caption_one_class() if d.one_class else say.caption())
-    return metric_table(d, say, caption, _headline_ids(d))
+    return metric_table(d, say, caption, headline_ids(d))
 
 
 def _bars(d: Diagnosis, say: Sentences) -> Bars:
     """The scale is the whole range, so that no gap looks larger than it is. A figure beyond ±1 has no bar."""
     rows: list[Bar | None] = []
-    for name in _headline_ids(d):
+    for name in headline_ids(d):
         own = d.metrics[name]
         bar = Bar(own.or_zero, own.at_least, own.at_most, no_skill_score(d, name))
         rows.append(bar if own.value is not None and all(abs(at or 0) <= 1 + 1e-9 for at in bar) else None)

@@ -28,7 +28,9 @@ def by_fold(model: ModelResult, rows: Predictions, folds: Grouping, plan: Plan) 
     present, results = {}, []
     for name, own in measure(replace(rows, groups={}), named, plan):
         present[name], n = {label for label, entry in own.classes.items() if entry.support}, own.counts.sample.cells.n
-        results.append(FoldResult(name, n, own.metrics if n >= plan.settings.smallest_named else {}, odd.get(name)))
+        metrics, classes = (own.metrics, own.classes) if n >= plan.settings.smallest_named else ({}, {})
+        counts = {label: replace(entry, metrics={}) for label, entry in classes.items()}
+        results.append(FoldResult(name, n, metrics, odd.get(name), classes=counts))
     every = set().union(*present.values())
     lacking = {name: [label for label in rows.labels if label in every - present[name]] for name, _ in proper}
     results = [replace(fold, lacks=lacking.get(fold.name, [])) for fold in results]
