@@ -76,7 +76,7 @@ def converted(given: Mapping[str, Any], known: Mapping[str, Option]) -> dict[str
         try:
             values[name] = converters[name](value)
         except ValueError as expected:
-            raise InputError(f"{flag_name(name)} takes {expected}, not {value!r}.") from None
+            raise InputError(f"{flag_name(name)} takes {expected}, not {value!r:.80}.") from None
     return values
 
 

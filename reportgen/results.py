@@ -222,6 +222,7 @@ class Slice(Record, frozen=True):
     rate that the true classes would give or, in a comparison, that of the other model, and `elsewhere`
     is the error rate outside the slice. `base_rates` are the shares of
     such rows under the conditions and overall, and `is_scarce` says that the first is low enough to explain the errors.
+    `is_foreseen` says that the model's own probabilities expect that many misses.
     """
 
     conditions: Annotated[list[Condition], Meta(min_length=1)]
@@ -236,6 +237,11 @@ class Slice(Record, frozen=True):
     share_of_errors: float
     base_rates: tuple[float, float] | None
     is_scarce: bool
+    is_foreseen: bool
+
+    @property
+    def is_explained(self) -> bool:
+        return self.is_scarce or self.is_foreseen
 
     @property
     def is_slight(self) -> bool:

@@ -185,12 +185,59 @@ def test_texts_and_precomputed_kernels():
         assert folds_of(reportgen.evaluate(estimator, given, truth, cv=3), "accuracy") == pytest.approx(wanted)
 
 
+@pytest.mark.parametrize("rewrites", [{"unsure": "ill"}, {"well": "fine"}, {"ill": "well", "well": "ill"}])
+def test_rewritten_labels_take_their_probabilities_along(rewrites):
+    features, truth = data(3)
+    fitted = GaussianNB().fit(features, truth)
+    merged = pd.DataFrame(fitted.predict_proba(features).T, fitted.classes_).rename(rewrites).groupby(level=0).sum()
+    wanted = metrics.log_loss([rewrites.get(own, own) for own in truth], merged.T.clip(upper=1))
+    assert value(reportgen.evaluate(fitted, features, truth, map=rewrites), "log_loss") == pytest.approx(wanted)
+
+
+def test_an_audit_refuses_a_column_for_a_class_that_is_rewritten():
+    features, truth = data(3)
+    fitted = GaussianNB().fit(features, truth)
+    given = {"proba": fitted.predict_proba(features), "labels": fitted.classes_, "map": {"unsure": "ill"}}
+    refused("which --map rewrites", reportgen.audit, truth, fitted.predict(features), **given)
+
+
+def test_the_labels_are_checked_as_in_any_audit():
+    features, truth = data(3)
+    codes = np.unique(truth, return_inverse=True)[1]
+    refused("--map", reportgen.evaluate, GaussianNB().fit(features, codes), features, truth)
+    refused("order", reportgen.evaluate, GaussianNB(), features, truth, cv=3, ordinal=True)
+    graded = pd.Series(pd.Categorical(truth, ["well", "unsure", "ill"], ordered=True))
+    assert list(reportgen.evaluate(GaussianNB(), features, graded, cv=3, ordinal=True).confusion) == [
+        "well",
+        "unsure",
+        "ill",
+    ]
+    shuffled = pd.Series(truth).sample(frac=1, random_state=0)
+    refused("indexes differ", reportgen.evaluate, GaussianNB(), pd.DataFrame(features), shuffled, cv=3)
+
+
+def test_a_threshold_replaces_the_estimator_s_predictions():
+    features, truth = data()
+    fitted = GaussianNB().fit(features, truth)
+    report = reportgen.evaluate(fitted, features, truth, positive="ill", threshold=0.2)
+    assert value(report, "recall") == pytest.approx((fitted.predict_proba(features)[truth == "ill", 0] >= 0.2).mean())
+
+
+def test_an_input_that_the_score_follows_is_searched():
+    random = np.random.default_rng(0)
+    features = pd.DataFrame({"credit": random.normal(size=3000), "other": random.normal(size=3000)})
+    truth = (features.credit + random.normal(0, 0.3, 3000) < 0) | (features.credit > 1.8)
+    report = reportgen.evaluate(LogisticRegression(), features, truth, cv=3, scan=True)
+    assert report.results.scan.set_aside == {}
+    assert report.slices.conditions[0][0]["column"] == "credit"
+
+
 def test_mistakes_are_named():
     features, truth = data()
     refused("not fitted", reportgen.evaluate, GaussianNB(), features, truth)
     refused("X has 300 rows and y has 299", reportgen.evaluate, GaussianNB(), features, truth[1:], cv=3)
     refused("weight has 2", reportgen.evaluate, GaussianNB(), features, truth, cv=3, weight=[1, 2])
-    refused("with a predict method", reportgen.evaluate, truth, features, truth)
+    refused("takes an estimator first", reportgen.evaluate, truth, features, truth)
     refused("fills in score=", reportgen.evaluate, GaussianNB(), features, truth, cv=3, score=features[:, 0])
     refused("which X does not have", reportgen.evaluate, GaussianNB(), features, truth, cv=3, by="sex")
     refused("'groups'", reportgen.evaluate, GaussianNB(), features, truth, cv=selection.GroupKFold(3))

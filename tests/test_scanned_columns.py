@@ -182,6 +182,10 @@ def test_amounts_are_numbers(written, bound, unit):
         ("app", ["1.2.0", "1.3.0", "2.0.1"]),
         ("group_name", ["Ann Arbor", "New York", "San Diego"]),
         ("x", ["Site A", "Site B", "Site C"]),
+        ("has_phone", ["1", "0"]),
+        ("owner", ["yes", "no"]),
+        ("patient", ["inpatient", "outpatient"]),
+        ("browser_version", ["120.0.6099.109", "121.0.6167.85"]),
         ("site_id", ["7", "8", "9"]),
     ],
 )

@@ -193,6 +193,18 @@ def test_a_class_that_fails_in_one_slice_leads_the_verdict_although_accuracy_mis
     assert headline(report).endswith("cases of class 1 where member is m01")
 
 
+@pytest.mark.parametrize("is_blind", [False, True])
+def test_misses_that_the_probabilities_foresee_are_no_blind_spot(is_blind):
+    random = np.random.default_rng(0)
+    table = features(random, 8000)
+    is_hard = (table["site"] == "s01").to_numpy()
+    risk = np.where(is_hard, 0.4, np.where(random.random(8000) < 0.4, 0.97, 0.02))
+    stated = np.where(is_hard & is_blind, 0.02, risk)
+    report = reportgen.audit(1 * (random.random(8000) < risk), 1 * (stated > 0.5), score=stated, scan=table)
+    assert (slices(report)[0]["label"], slices(report)[0]["is_foreseen"]) == ("1", not is_blind)
+    assert findings(report)["weak-slice"].severity == ("critical" if is_blind else "warning")
+
+
 def test_counts_are_as_many_rows():
     table = table_with([{"column": "site", "values": ["s02"]}], 0.3).select("site", "channel", "y_true", "y_pred")
     counted = table.group_by(table.columns, maintain_order=True).len("count")

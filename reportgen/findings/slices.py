@@ -22,7 +22,7 @@ def _fails_badly(d: Diagnosis, own: Slice) -> bool:
     """As a group does. A search finds some tiny corner in any model, and a threshold of ours is not its fault."""
     rate, usual = own.error_rate, own.expected if own.label is None else min(own.expected, own.elsewhere)
     return (
-        not own.is_scarce
+        not own.is_explained
         and not d.threshold_misfits
         and reaches(own.share_of_rows, thresholds.FAILING_SLICE_SIZE)
         and rate.or_zero > 1 - thresholds.FAILING_GROUP

@@ -11,6 +11,7 @@ from reportgen.labels.leaning import Side, leaning, top_columns
 from reportgen.layout.evidence import rounding_slack
 from reportgen.layout.fields import spec_for
 from reportgen.read.column_names import class_names
+from reportgen.read.label_text import rewrite
 
 # The share of the predictions that scores must give, if nobody named them and they are no probabilities.
 _EXPLAINED = 0.75
@@ -30,6 +31,12 @@ def classes_of_columns(given: GivenScores) -> list[str]:
     classes, how = [label or name for label, name in zip(known, names, strict=True)], "scores_by_name"
     if field.goes_by_position(order, sum(map(bool, known))):
         classes, how = list(order), "scores_by_position"
+        rewrites = dict(map(rewrite, given.settings.map if given.settings.is_guarded else ()))
+        if gone := [label for label in order if label in rewrites and label not in rewrites.values()]:
+            raise Unusable(
+                f"The scores in {field} have a column for {quoted(gone)}, which --map rewrites. List the classes "
+                "as they are after --map, and add up the probabilities of those that it merges."
+            )
     elif given.predicted and (shown := _as_predicted(given, given.predicted, classes)):
         classes, how = shown, "scores_by_predictions"
     elif field.is_positional:

@@ -14,11 +14,11 @@ from reportgen.labels.cuts import binned_dates, binned_numbers
 from reportgen.labels.groups import usual_spellings
 from reportgen.labels.identifiers import are_names_of_people, identifies, is_named_like_an_identifier, why_like_an_id
 from reportgen.predictions import Feature
-from reportgen.read.column_names import is_id, is_index, is_plain, is_version
+from reportgen.read.column_names import is_id, is_index, is_plain, is_version, names_people, words
 from reportgen.read.dates import as_dates
 from reportgen.read.label_text import as_number
 from reportgen.read.quantities import are_versions, as_quantities
-from reportgen.read.values import NOT_AVAILABLE, tidy
+from reportgen.read.values import NOT_AVAILABLE, YES_OR_NO, as_text, tidy
 from reportgen.results import MISSING_GROUP, Reason
 from reportgen.settings import LabelSettings
 from reportgen.tally.features import text_lengths
@@ -50,7 +50,7 @@ class Describer(NamedTuple):
         """`column` holds numbers, times or texts."""
         if is_plain(self.name):
             return Described(reason="output")
-        if is_named_like_an_identifier(self.name):
+        if is_named_like_an_identifier(self.name) and not self._is_a_kind(column):
             return Described(reason="identifier")
         try:
             found = self._of_numbers(column) if column.dtype == pl.Float64 else self._of_cells(column)
@@ -58,6 +58,16 @@ class Describer(NamedTuple):
             return Described(reason="ambiguous")
         varied = tuple(own for own in found.features if own.shares.max() < 1)
         return found._replace(features=varied) if varied or found.reason else Described(reason="constant")
+
+    def _is_a_kind(self, column: pl.Series) -> bool:
+        """Whether the column says what kind of person someone is, as `owner` does with yes and no, and not who."""
+        if column.head(100).drop_nulls().n_unique() > 2 or len(values := column.drop_nulls().unique()) > 2:
+            return False
+        texts = set(as_text(values).str.to_lowercase())
+        is_flag = texts <= {*YES_OR_NO, "0", "1", "y", "n"}
+        return is_flag or (
+            len(words(self.name)) == 1 and names_people(self.name) and all(map(str.islower, as_text(values)))
+        )
 
     def _of_cells(self, column: pl.Series) -> Described:
         if column.dtype.is_temporal():
@@ -127,6 +137,8 @@ class Describer(NamedTuple):
         named = natural_order(
             own for own, size in sizes.items() if size >= settings.smallest_named and own not in unfit
         )
+        if len(unfit) == len(sizes) > 1:
+            return None
         place = {value: position for position, value in enumerate([*named, MISSING_GROUP], 1)}
         table = [place.get(group_of[text], 0) for text in texts]
         return Feature.of(self.name, look_up(table, codes), len(place) + 1, values=[*named, None])

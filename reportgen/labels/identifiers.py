@@ -14,7 +14,7 @@ _MANY_GROUPS, _FEW_ROWS = 10, 20
 _IDENTIFYING = re.compile(
     r""".*\S@\S+\.\w.* | @\w+                                   # an email address, a handle
     | (?=.*\d)[\da-fA-F-]{16,}                                  # a UUID or hash
-    | \d+(?:\.\d+){3} | \w+://[^/]+/.+                          # an IP address, a page's URL
+    | \d{1,3}(?:\.\d{1,3}){3} | \w+://[^/]+/.+                          # an IP address, a page's URL
     | (?:[/~]|[A-Z]:\\).*[/\\].*                                # a path
     | \+?(?:\d[ ]?){9,} | \(?\d{3}\)?[ .-]\d{2,3}[ .-]\d{4}     # a long number, a telephone's or an insurance's
     | \d+\w?,?[ ].*\b(?i:street|st|road|rd|avenue|ave|lane|drive|way)\b.*
@@ -32,10 +32,12 @@ _THINGS = set(
     "type unit vendor version ward zone "
     "arm contract course kind level method mode payment reason role stage style".split()
 )
+# What begins the name of a measure, as in `has_phone` or `years_at_address`.
+_MEASURES = {"has", "is", "was", "num", "n", "number", "count", "total", "years", "months", "days", "time", "same"}
 _PERSONAL = re.compile(
     r"(?:author|doctor|physician|clinician|nurse|agent|annotator|rater|reviewer|owner|sender|speaker|applicant|assignee"
     r"|worker|operator|driver|manager|recipient|contact|login|handle|e?mail(?:address)?|(?:tele)?phone(?:number|no)?"
-    r"|address|ip|ssn|passport|account(?:number|no)|iban|dob|dateofbirth|birthdate|birthday|nom|nombre|apellido)s?"
+    r"|password|passwd|secret|apikey|token|address|ip|ssn|passport|account(?:number|no)|iban|dob|dateofbirth|birthdate|birthday|nom|nombre|apellido)"
 )
 _FULL_NAME = r"^(?:\p{Lu}[\p{L}'’\-]*[.,]{0,2} ){1,3}\p{Lu}[\p{L}'’\-]*\.?(?: .*)?$"
 _LOGIN = r"^\p{L}{2,}\.\p{L}{4,}\d*$"
@@ -58,6 +60,8 @@ def is_named_for_cases(column: str) -> bool:
 def is_named_like_an_identifier(column: str) -> bool:
     """Any name or id counts as one, unless it is known to be that of a place or a thing."""
     parts = words(column)
+    if len(parts) > 1 and parts[0] in _MEASURES:
+        return False
     if is_named_for_cases(column) or any(_PERSONAL.fullmatch("".join(parts[-size:])) for size in (1, 2, 3)):
         return True
     is_someone_s = bool(parts) and (parts[-1].endswith(("name", "names")) or (len(parts) > 1 and parts[-1] == "by"))

@@ -21,7 +21,11 @@ _FEWEST_REPEATS = 0.02
 
 
 def scanned(
-    rows: Predictions, columns: dict[str, pl.Series], free_text: Collection[str], settings: LabelSettings
+    rows: Predictions,
+    columns: dict[str, pl.Series],
+    free_text: Collection[str],
+    settings: LabelSettings,
+    are_inputs: bool,
 ) -> Features:
     def look_at(name: str) -> tuple[Described, Ints | None]:
         found = Describer(name, rows.count, free_text, settings).describe(columns[name])
@@ -33,6 +37,7 @@ def scanned(
     features = [feature for found, _ in seen.values() for feature in found.features]
     numbers = {name: found.numbers for name, (found, _) in seen.items() if found.numbers is not None and found.features}
     telling = giveaways(rows, features, numbers)
+    telling = {name: reason for name, reason in telling.items() if not are_inputs or reason in ("truth", "errors")}
     reasons: dict[str, Reason | None] = {name: found.reason or telling.get(name) for name, (found, _) in seen.items()}
     searched = [feature for feature in features if not reasons[feature.column]]
     profile = _profile(searched, len(rows.truth))

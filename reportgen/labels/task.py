@@ -49,7 +49,9 @@ def label_rows(rows: Rows, names: Names | None, settings: LabelSettings) -> Pred
     columns = {
         field.names[0]: rows.features[field.names[0]] for field in layout.features if field.columns[0] not in scores
     }
-    return replace(labelled, features=scanned(labelled, columns, free_text, settings))
+    return replace(
+        labelled, features=scanned(labelled, columns, free_text, settings, layout.truth.table.has_model_inputs)
+    )
 
 
 def _look_like_sets(rows: Rows, settings: LabelSettings) -> bool:

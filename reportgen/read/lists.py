@@ -81,6 +81,7 @@ def _item(lists: pl.Series, position: int) -> list[pl.Series]:
 class _SpreadTable(Table):
     def __init__(self, table: Table, spreads: list[Spread]) -> None:
         self.table, self.on_cluster, self.features = table, table.on_cluster, table.features
+        self.has_model_inputs = table.has_model_inputs
         self.owner = {name: spread for spread in spreads for name in spread.names}
         replaced = {name for spread in spreads for name in spread.replaced}
         replaced |= {source.column for spread in spreads for source in spread.sources if source.key}

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -19,10 +19,17 @@ _NAMED_BY_SERIES = ("by", "show", *_OF_ONE_COLUMN)
 VALUE_OPTIONS = ("true", "pred", "score", "proba", "confidence", "weight", "count", "cluster", *_NAMED_BY_SERIES)
 
 
+class ModelInputs(NamedTuple):
+    """Columns for a scan that the model was given, so that none can be a copy of its output."""
+
+    values: Any
+
+
 def memory_table(data: Any, predicted: Any, given: Mapping[str, Any]) -> tuple[Table, dict[str, Any]]:
     """The table, and the options with each array among them replaced by its column's name."""
     options = dict(given)
-    features = options["scan"] if holds_values(options.get("scan"), beside_table=True) else None
+    features = options["scan"] if holds_values(options.get("scan"), beside_table=predicted is None) else None
+    features, are_inputs = (features.values, True) if isinstance(features, ModelInputs) else (features, False)
     is_table = is_one_table(data, predicted)
     if is_table and "true" not in options and holds_values(options.get("proba"), beside_table=True):
         # A frame beside scores may be the truth itself, as 0/1 columns.
@@ -42,7 +49,7 @@ def memory_table(data: Any, predicted: Any, given: Mapping[str, Any]) -> tuple[T
         return frame_table(data), options
     if library(data) == "pyspark":
         raise InputError("With a Spark frame, options name its columns. Add the values to the frame first.")
-    _refuse_misaligned(
+    refuse_misaligned(
         [data, features, *(part for values in arrays.values() for part in _named_parts("", values).values())]
     )
     columns = frame_columns(data) if is_table and not _is_structured(data) else to_columns("", data) if is_table else []
@@ -59,10 +66,10 @@ def memory_table(data: Any, predicted: Any, given: Mapping[str, Any]) -> tuple[T
         options[option] = specs if option in ("pred", "score", "proba", "confidence", "by", "show") else specs[0]
     if features is None:
         return FrameTable(NAME, frame_of(columns)), options
-    return _with_features(columns, features), options | {"scan": True}
+    return _with_features(columns, features, are_inputs), options | {"scan": True}
 
 
-def _with_features(columns: list[pl.Series], features: Any) -> Table:
+def _with_features(columns: list[pl.Series], features: Any, are_inputs: bool) -> Table:
     if is_frame(features) or is_records(features) or _is_structured(features):
         given = to_columns("", features) if _is_structured(features) else frame_columns(features)
     elif isinstance(features, list | tuple) or type(features).__name__ == "MaskedArray":
@@ -72,6 +79,7 @@ def _with_features(columns: list[pl.Series], features: Any) -> Table:
         given = to_columns(getattr(features, "name", None) or "x", features)
     frame, names = frame_of([*columns, *given]), unique_names(column.name.strip() for column in given)
     table = FrameTable(NAME, frame[:, : len(columns)])
+    table.has_model_inputs = are_inputs
     table.frame, table.features = frame, dict(zip(names, frame.columns[len(columns) :], strict=True))
     return table
 
@@ -102,7 +110,7 @@ def _named_parts(option: str, values: Any) -> dict[str, Any]:
     return {str(own or "") or {"true": "y_true", "pred": "y_pred", "by": "group"}.get(option, option): values}
 
 
-def _refuse_misaligned(inputs: list[Any]) -> None:
+def refuse_misaligned(inputs: list[Any]) -> None:
     indexes = [values.index for values in inputs if library(values) == "pandas" and hasattr(values, "index")]
     for index in indexes[1:]:
         if len(index) == len(indexes[0]) and not index.equals(indexes[0]):

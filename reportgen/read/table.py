@@ -42,6 +42,7 @@ class Table:
     on_cluster = False
     # Columns that were given for a scan alone, by name. They are not among `columns`, so no role is sought in them.
     features: Mapping[str, str] = {}
+    has_model_inputs = False
     # If these are some rows of another table: that table, and their positions in it.
     taken_from: "tuple[Table, pl.Series] | None" = None
 

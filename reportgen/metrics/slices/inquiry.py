@@ -4,9 +4,11 @@ import math
 from typing import Any
 
 import numpy as np
+from scipy.special import expit, softmax
 
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.metrics.sample import Sample
+from reportgen.metrics.scored import are_probabilities
 from reportgen.metrics.slices.dependence import Dependence, Outcomes, choose_key, measure_dependence, trials
 from reportgen.metrics.slices.questions import Question, questions, strata
 from reportgen.metrics.slices.search import Conditions
@@ -19,6 +21,8 @@ SMALLEST_ODDS_RATIO = 1.3
 # Where a class is rarer, by the second number of standard errors, a sound model misses more of it: in log odds, by up
 # to the first number of times as much.
 SCARCITY_EXPLAINS, SCARCE_FOR_CERTAIN = 4, 2.5
+# A model foresees its misses only if its probabilities add up to this share of the cases.
+FORESEEN = 0.7
 
 
 class Subject:
@@ -109,7 +113,26 @@ class Inquiry:
             share_of_errors=min(wrong / float(outcomes.mass[outcomes.wrong].sum()), 1.0),
             base_rates=None if label is None else base_rates,
             is_scarce=self._is_scarce(rows, *base_rates, _log_odds(low) - _log_odds(expected)),
+            is_foreseen=self._is_foreseen(rows, mass, low),
         )
+
+    def _is_foreseen(self, rows: Ints, cases: float, low: float) -> bool:
+        """Whether the model's own probabilities expect about as many cases of the class there, and as many misses."""
+        subject, label = self.subject, self.question.label
+        scores, is_of_misses = subject.rows.models[subject.model].scores, self.question.kind == "misses"
+        if not is_of_misses or subject.rival is not None or not scores or scores.kind == "confidence":
+            return False
+        if not are_probabilities(subject.rows, subject.model):
+            return False
+        values = scores.offset + scores.values[:, rows]
+        if scores.logits:
+            values = softmax(values, axis=0) if len(values) > 1 and subject.rows.sets is None else expit(values)
+        if label not in scores.classes and scores.kind != "positive":
+            return False
+        stated = values[scores.classes.index(label)] if label in scores.classes else 1 - values[0]
+        stated = np.nan_to_num(stated) * subject.everything.mass[rows]
+        would_miss = self.question.wrong(subject.rows, subject.model)[rows]
+        return bool(stated.sum() >= FORESEEN * cases and stated[would_miss].sum() >= low * stated.sum())
 
     def _is_scarce(self, rows: Ints, here: float, overall: float, excess: float) -> bool:
         """Whether the class is so much rarer in the slice as to explain its certain excess of errors."""

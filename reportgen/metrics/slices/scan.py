@@ -11,7 +11,7 @@ from reportgen.metrics.slices.inquiry import Inquiry, Subject
 from reportgen.metrics.slices.search import Conditions, Search, cost, members
 from reportgen.results import Slice
 
-MOST_SLICES, MOST_SCARCE = 6, 3
+MOST_SLICES, MOST_EXPLAINED = 6, 3
 # A slice is told of one class only if that gives this much more evidence, since a large class has most of it anyway.
 ALL_ROWS_FIRST = 3
 # A larger table is searched in a sample of this many wrong rows and twice as many right ones, and tested whole.
@@ -50,7 +50,7 @@ def weak_slices(subject: Subject) -> Findings:
             if len(slices) == MOST_SLICES:
                 has_more = True
                 break
-            if found.is_scarce and sum(own.is_scarce for own in slices) == MOST_SCARCE:
+            if found.is_explained and sum(own.is_explained for own in slices) == MOST_EXPLAINED:
                 # Any model with skill has no end of these, and they must not crowd out the others.
                 has_more, best = True, [own for own in best if own is not first]
                 continue
@@ -62,7 +62,7 @@ def weak_slices(subject: Subject) -> Findings:
 
 def _mildness(own: Slice) -> tuple[bool, float]:
     """A substantial excess that nothing explains comes first."""
-    return own.is_scarce or own.is_slight, own.expected - own.error_rate.at_least
+    return own.is_explained or own.is_slight, own.expected - own.error_rate.at_least
 
 
 def _renewed(stale: list[Proven], known: Ints) -> list[Proven]:
