@@ -17,8 +17,12 @@ def baseline_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
     assert baseline is not None
     parts: tuple[list[Moved], ...] = [], [], []
     overall, classes, groups = parts
+    order = {group_name(group.by): at for at, group in enumerate(d.model.groups)}
+    classes_in_order = {name: at for at, name in enumerate(d.model.classes)}
     for move in baseline.changes:
         (overall if is_overall(d, move) else groups if move.by else classes).append(moved(d, move))
+    classes.sort(key=lambda own: classes_in_order[own.change.label or ""])
+    groups.sort(key=lambda own: order[group_name(own.by or {})])
     ways = differences(d, baseline)
     name = d.results.source.options.get("baseline")
     blocks: list[Block] = [
