@@ -455,7 +455,8 @@ class Baseline(Record, frozen=True):
     """What is kept of the results that this audit was compared with. Its classes have today's names.
 
     `classes` gives each true class's rows and support, and `other_classes` names those that this audit lacks.
-    `groups` gives the rows of each group that both have.
+    `groups` gives the rows of each group that both have. `other_answers` counts the classes that only the baseline
+    predicted, and no row had.
     """
 
     sha256: str
@@ -467,6 +468,7 @@ class Baseline(Record, frozen=True):
     other_classes: list[str]
     groups: list[tuple[dict[str, str], int]]
     changes: list[Move]
+    other_answers: int = 0
 
 
 class Input(Record, frozen=True):

@@ -153,6 +153,7 @@ def test_results_of_the_first_release_serve():
     report = reportgen.audit(saved.with_suffix(".csv"), **options, baseline=saved)
     # That release took stray answers for classes.
     assert [own.metric for own in report.results.baseline.changes if own.difference.value] == ["macro_f1"]
+    assert "baseline-has-other-answers" in findings(report)
 
 
 def test_a_chain_does_not_grow_and_needs_no_baseline_file(cli):

@@ -134,6 +134,8 @@ def since_baseline(d: Diagnosis) -> Findings:
             yield found("may-be-worse-than-baseline", "warning", lost=unproven)
     if ways:
         yield found("test-sets-differ", "warning", ways=ways)
+    if baseline.other_answers:
+        yield found("baseline-has-other-answers", "warning", count=baseline.other_answers)
 
 
 RULES: list[Rule] = [since_baseline]

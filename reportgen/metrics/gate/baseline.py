@@ -98,4 +98,7 @@ def _summary(saved: SavedRun, match: Match) -> Baseline:
         other_classes=[name for name in true_classes if name not in match.names],
         groups=[(group.by, group.n) for group in old.audited.groups if place(group.by) in today],
         changes=[],
+        other_answers=sum(
+            not own.support and own.fp > 0 and name not in match.names for name, own in old.audited.classes.items()
+        ),
     )
