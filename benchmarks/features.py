@@ -27,6 +27,9 @@ CASES = {
     "500 labels, multi-label": (1_000_000, "sets.csv --multilabel"),
     "One class to 50 rows (20,000)": (1_000_000, "classes.csv"),
     "20 long text columns": (100_000, "text.csv"),
+    "`--scan` of 12 columns": (1_000_000, "weak.csv --scan"),
+    "`--time`": (1_000_000, "weak.csv --time day"),
+    "`--fold`": (1_000_000, "weak.csv --fold device"),
     **{f"{kind} of strings, in Python": (10_000_000, kind) for kind in ("list", "NumPy", "pandas", "Polars")},
     **{
         f"One class to 50 rows (1,000), to .{suffix}": (50_000, f"classes.csv -o out.{suffix}")
@@ -39,7 +42,7 @@ def write_input(path: Path, rows: int) -> None:
     import numpy as np
     import polars as pl
 
-    from benchmarks import inputs
+    from benchmarks import inputs, weak_tables
 
     random, labels = np.random.default_rng(1), inputs.labels(rows, 7, seed=1)
     extras = {
@@ -56,6 +59,7 @@ def write_input(path: Path, rows: int) -> None:
         "sets": lambda: inputs.label_sets(rows, 500),
         "classes": lambda: inputs.labels(rows, rows // 50),
         "text": lambda: inputs.with_text(rows),
+        "weak": lambda: weak_tables.weak_table(random, rows)[0],
     }
     stem, _, suffix = path.name.partition(".")
     if suffix == "npy":

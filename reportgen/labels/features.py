@@ -81,7 +81,9 @@ class Describer(NamedTuple):
         if not is_version(self.name) and (amounts := as_quantities(filled)):
             return self._of_numbers(amounts[0].gather(codes), amounts[1])
         # Most columns of text show in a few cells that they hold no dates.
-        may_be_dates = filled.drop_nulls().head(20).str.contains(r"^.{0,25}\d\d.{0,40}$").all()
+        may_be_dates = (
+            filled.drop_nulls().head(20).str.contains(r"\d{4}|\d[-/. ]+\w+[-/., ]+\d|\pL{3}[-/. ]*\d\d").all()
+        )
         if may_be_dates and not is_version(self.name) and (dates := as_dates(filled)) is not None:
             return self._of_cells(dates.gather(codes))
         return self._of_texts(texts, codes)

@@ -19,7 +19,9 @@ class Carrier:
 
     def __init__(self, field: Field, key: str) -> None:
         (self.column,), self.categories = field.columns, pl.Categorical(pl.Categories.random())
-        self.kinds = {f"{key}_number": pl.Float64(), f"{key}_time": pl.Datetime("us"), f"{key}_text": self.categories}
+        kinds = {f"{key}_number": pl.Float64(), f"{key}_time": pl.Datetime("us"), f"{key}_text": self.categories}
+        # All batches share these for the parts that they do not fill.
+        self._empty = pl.DataFrame(schema=kinds)
         head = field.table.head.get_column(self.column, default=None)
         self.is_text = is_version(field.names[0])
         self.looks_numeric = (
@@ -28,9 +30,10 @@ class Carrier:
 
     def parts(self, column: pl.Series) -> list[pl.Series]:
         filled = self._converted(column)
+        if self._empty.height < len(column):
+            self._empty = self._empty.clear(2 * len(column))
         return [
-            (filled if filled.dtype == kind else pl.Series(dtype=kind).clear(len(column))).alias(name)
-            for name, kind in self.kinds.items()
+            filled.alias(part.name) if filled.dtype == part.dtype else part.head(len(column)) for part in self._empty
         ]
 
     def _converted(self, column: pl.Series) -> pl.Series:
@@ -55,7 +58,7 @@ class Carrier:
 
     def whole(self, frame: pl.DataFrame) -> pl.Series:
         """The one part that is filled, or else all of them as text."""
-        filled = [frame[name] for name in self.kinds if frame[name].count()] or [frame[next(iter(self.kinds))]]
+        filled = [part for part in frame[self._empty.columns] if part.count()] or [frame[self._empty.columns[0]]]
         if len(filled) == 1:
             return filled[0]
         return pl.select(pl.coalesce(map(as_text, filled))).to_series().cast(self.categories)
