@@ -31,8 +31,9 @@ class Session:
         return self._figure, self._figure.subplots(*grid, **options)
 
     def show(self) -> None:
-        png = io.BytesIO()
-        self._figure.savefig(png, format="png", bbox_inches="tight", metadata={"Software": None})
+        # Jupyter crops to the same box. Asking savefig to find it would lay the figure out once more.
+        png, box = io.BytesIO(), self._figure.get_tightbbox().padded(0.1)
+        self._figure.savefig(png, format="png", bbox_inches=box, metadata={"Software": None})
         self._shown.append({"image/png": base64.b64encode(png.getvalue()).decode(), "text/plain": repr(self._figure)})
 
     def run(self, source: str) -> list[dict[str, str]]:
