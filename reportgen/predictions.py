@@ -14,6 +14,9 @@ from reportgen.arrays import Bools, Floats, Ints, add_up, distinct, expand_runs
 NO_PREDICTION = -1
 Subset = Ints | Bools | slice
 EVERY_ROW = slice(None)
+# Rows repeat if this share of them does. Those with equal values are copies if they agree this well in their truth,
+# beyond chance, and else just alike. Where only the errors' spread shows copies, at most so many are assumed.
+FEWEST_REPEATS, COPIES_AGREE, MOST_COPIES = 0.02, 0.9, 20
 
 
 class LabelSets(Struct, frozen=True):
@@ -197,6 +200,14 @@ class Predictions(Struct, frozen=True, dict=True):
         if self.weight is None:
             return cells
         return replace(cells, weight=add_up(cell, self.weight), weight_squares=add_up(cell, self.weight_squares))
+
+    def has_label(self, codes: Ints, label: int) -> Bools:
+        sets = self.sets
+        if sets is None:
+            return codes == label
+        holds = np.zeros(len(sets.offsets) - 1, bool)
+        holds[np.searchsorted(sets.offsets, np.flatnonzero(sets.members == label), side="right") - 1] = True
+        return holds[codes]
 
     def take(self, rows: Subset) -> Predictions:
         if rows is EVERY_ROW:

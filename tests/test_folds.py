@@ -115,3 +115,13 @@ def test_folds_that_name_people_are_numbered(column, value):
     report = reportgen.audit(frame.assign(**{column: frame.pop("fold").map(value.format)}), fold=column)
     assert [fold.name for fold in model(report).folds] == list("12345")
     assert value.format(3) not in saved_text(report, "results.json")
+
+
+@pytest.mark.parametrize("column", ["order_id", "meta.user_id"])
+def test_any_id_that_repeats_is_the_unit_of_the_test(column):
+    claims, case = 0, np.repeat(np.arange(250), 10)
+    for random in map(np.random.default_rng, range(8)):
+        truth, wrong = random.integers(0, 2, 2500), (random.random(250) < 0.2)[case]
+        table = {"y_true": truth, "y_pred": truth ^ wrong, "fold": case % 5, column: case, "x": random.random(2500)}
+        claims += any(fold.stands_out for fold in reportgen.audit(table, fold="fold").results.audited.folds)
+    assert claims <= 1

@@ -213,6 +213,17 @@ def test_a_category_that_decides_the_prediction_is_still_a_feature():
     assert "basic" in slices(report)[0]["conditions"][0]["values"]
 
 
+@pytest.mark.parametrize("no_date", ["-", "9999-12-31", "0000-00-00"])
+def test_what_stands_for_no_date_is_missing(no_date):
+    table = table_with([{"column": "site", "values": ["s02"]}])
+    table = table.select(
+        "y_true", "y_pred", day=pl.when(site="s02").then(pl.lit(no_date)).otherwise(pl.col("day").cast(pl.String))
+    )
+    assert slices(scan(table))[0]["conditions"] == [{"column": "day", "values": [None]}]
+    dated = sum(period.n for period in reportgen.audit(table, time="day", missing="-").results.audited.periods)
+    assert dated == (table["day"] != no_date).sum()
+
+
 def test_dates_that_can_be_read_in_two_ways_are_set_aside():
     table = table_with(OLD_AT_TWO_SITES).with_columns(day=pl.format("0{}/03/2024", pl.col("age") % 9 + 1))
     assert scan(table).results.scan.set_aside == {"day": "ambiguous"}

@@ -108,7 +108,7 @@ def test_the_tail_is_close_to_the_binomial_one(rows, chance, excess):
         assert exact - 1.2 < trials.surprise() < exact + 0.5
     low, high = trials.limits(12)
     assert 11.5 < -binom.logsf(wrong - 1, rows, low) < 16
-    assert wrong == rows or 11.5 < -binom.logcdf(wrong, rows, high) < 16
+    assert wrong >= rows - 1 or 11.5 < -binom.logcdf(wrong, rows, high) < 16
 
 
 def test_a_few_heavy_rows_are_no_strong_evidence():

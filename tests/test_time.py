@@ -278,3 +278,11 @@ def test_a_comparison_says_that_the_winner_has_fallen_behind(order):
     new, old = (f"{(late[name] == late.y_true).mean():.1%}" for name in ("new", "old"))
     assert headline(report).endswith(f"on, new has {new} accuracy and old {old}")
     assert order[-1] == "old" or findings(report)["changed-over-time"].text.startswith("new got worse")
+
+
+def test_a_stretch_of_quarters_ends_with_its_last_day():
+    quarter = np.repeat([f"{year}-Q{part}" for year in (2023, 2024) for part in range(1, 5)], 400)
+    wrong = np.random.default_rng(0).random(3200) < np.where(quarter == "2024-Q4", 0.4, 0.05)
+    truth = np.arange(3200) % 2
+    (change,) = reportgen.audit(truth, truth ^ wrong, time=quarter).results.audited.changes
+    assert (change.after.start, change.after.end) == ("2024-10-01", "2024-12-31")

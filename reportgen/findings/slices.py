@@ -38,7 +38,11 @@ def _failing(d: Diagnosis) -> Slice | None:
 def slice_headline(d: Diagnosis) -> Said | None:
     """A whole headline, where a slice fails badly, and the whole looks fine or owes most of those errors to it."""
     worst, looks_fine = _failing(d), not (d.misleads or d.weak_classes or d.never_predicted)
-    return said("headline_slice_fails", worst=worst) if worst and (looks_fine or worst.share_of_errors > 0.5) else None
+    return (
+        said("headline_slice_fails", worst=worst)
+        if worst and (looks_fine or worst.share_of_errors > thresholds.MOST_ERRORS)
+        else None
+    )
 
 
 def worse_somewhere(d: Diagnosis) -> Iterator[Said]:

@@ -40,6 +40,10 @@ FAILING_GROUP_GAP = 0.30
 FAILING_GROUP_FOR_CERTAIN = 0.15
 # A slice fails badly as a group does, if it also holds this share of the rows.
 FAILING_SLICE_SIZE = 0.01
+# It leads the verdict of a model that looks poor anyway only with this share of those errors.
+MOST_ERRORS = 0.5
+# With a change over time, a class is named if it moved this many times as far, and the mix if it gave the second share.
+CLASS_MOVES_MORE, PART_OF_MIX = 2, 0.2
 # A real gap is slight when it is under this for certain, and one group's errors are under the second times the other's.
 SLIGHT_GAP = 0.02
 SLIGHT_ERROR_RATIO = 1.25

@@ -86,9 +86,13 @@ def error_changes(d: Diagnosis) -> list[ErrorChange]:
         (overall,), recalls = _moves(d, shift, [None]), _moves(d, shift, shift.labels)
         own = overall.rise - shift.by_mix
         if not shift.is_of_class:
-            recalls = [move for move in recalls if move.rise * own < 0 or abs(move.rise) >= 2 * abs(own)]
+            recalls = [
+                move
+                for move in recalls
+                if move.rise * own < 0 or abs(move.rise) >= thresholds.CLASS_MOVES_MORE * abs(own)
+            ]
         rises = [move.rise for move in recalls] + ([] if shift.is_of_class and recalls else [own])
-        is_mixed = abs(shift.by_mix) >= max(thresholds.NOTABLE_STEP, abs(overall.rise) / 5)
+        is_mixed = abs(shift.by_mix) >= max(thresholds.NOTABLE_STEP, thresholds.PART_OF_MIX * abs(overall.rise))
         changes.append(ErrorChange(shift, overall, recalls, rises, is_mixed))
     return changes
 

@@ -7,6 +7,7 @@ import polars as pl
 
 from reportgen.arrays import BLOCK, Bools, Floats, Ints
 from reportgen.predictions import Feature
+from reportgen.read.dates import stand_in_days
 
 BINS, ROUND_CUTS = 128, 24
 _SAMPLE = 200_000
@@ -30,6 +31,8 @@ def binned_numbers(
 
 def binned_dates(name: str, times: pl.Series, smallest: int) -> Feature:
     seconds = times.dt.epoch("s").cast(pl.Float64).to_numpy()
+    days = seconds // _DAY
+    seconds = np.where(np.isin(days, stand_in_days(np.unique(days[np.isfinite(days)]))), np.nan, seconds)
     is_daily = times.dt.date().n_unique() > _FEWEST_DAYS or not np.nansum(seconds % _DAY)
     numbers = seconds // _DAY if is_daily else seconds
     cuts = _cuts(numbers, smallest, rounded=False)

@@ -15,7 +15,7 @@ from reportgen.labels.groups import usual_spellings
 from reportgen.labels.identifiers import are_names_of_people, identifies, is_named_like_an_identifier, why_like_an_id
 from reportgen.predictions import Feature
 from reportgen.read.column_names import is_id, is_index, is_plain, is_version, names_people, words
-from reportgen.read.dates import as_dates
+from reportgen.read.dates import NO_DATE, as_dates
 from reportgen.read.label_text import as_number
 from reportgen.read.quantities import are_versions, as_quantities
 from reportgen.read.values import NOT_AVAILABLE, YES_OR_NO, as_text, tidy
@@ -82,7 +82,10 @@ class Describer(NamedTuple):
             return self._of_numbers(amounts[0].gather(codes), amounts[1])
         # Most columns of text show in a few cells that they hold no dates.
         may_be_dates = (
-            filled.drop_nulls().head(20).str.contains(r"\d{4}|\d[-/. ]+\w+[-/., ]+\d|\pL{3}[-/. ]*\d\d").all()
+            filled.filter(~filled.is_in(NO_DATE))
+            .head(20)
+            .str.contains(r"\d{4}|\d[-/. ]+\w+[-/., ]+\d|\pL{3}[-/. ]*\d\d")
+            .all()
         )
         if may_be_dates and not is_version(self.name) and (dates := as_dates(filled)) is not None:
             return self._of_cells(dates.gather(codes))

@@ -11,13 +11,12 @@ from reportgen.arrays import Ints, add_up
 from reportgen.labels.features import Described, Describer
 from reportgen.labels.giveaways import giveaways
 from reportgen.labels.identifiers import is_named_for_cases
-from reportgen.predictions import Feature, Features, Predictions
+from reportgen.predictions import FEWEST_REPEATS, Feature, Features, Predictions
 from reportgen.results import Reason
 from reportgen.settings import LabelSettings
 
 # A value that more rows share is a category or a default, and no sign that they are one case.
 MOST_ROWS_OF_A_CASE = 50
-_FEWEST_REPEATS = 0.02
 
 
 def scanned(
@@ -60,7 +59,7 @@ def _key(name: str, column: pl.Series) -> Ints | None:
     """For a column whose values are many and yet repeat: each row's first row with the same value, or −1."""
     values, rows = cast(int, column.to_physical().approx_n_unique()), column.count()
     is_of_cases = is_named_for_cases(name)
-    if not is_of_cases and not rows / MOST_ROWS_OF_A_CASE <= values <= (1 - _FEWEST_REPEATS) * rows:
+    if not is_of_cases and not rows / MOST_ROWS_OF_A_CASE <= values <= (1 - FEWEST_REPEATS) * rows:
         return None
     first = _numbered(column)
     is_alone = column.is_null().to_numpy() | (not is_of_cases and add_up(first, None)[first] > 4 * MOST_ROWS_OF_A_CASE)

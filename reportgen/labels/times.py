@@ -3,24 +3,14 @@
 import numpy as np
 import polars as pl
 
-from reportgen.arrays import Floats, look_up
+from reportgen.arrays import look_up
 from reportgen.exceptions import InputError, quoted
 from reportgen.layout.fields import Field
 from reportgen.predictions import Times
-from reportgen.read.dates import read_days
+from reportgen.read.dates import read_days, stand_in_days
 from reportgen.tally.rows import Rows
 
-# What databases and spreadsheets write for no date, taken as such if no other date is within ten years.
-_STAND_INS = np.array(
-    ["0001-01-01", "1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1970-01-01", "9999-12-31"], "M8[D]"
-).astype(float)
-_FAR_DAYS = 3660
 _SERIAL_OF_1970 = 25_569
-
-
-def _stand_ins(days: Floats) -> list[float]:
-    others = np.setdiff1d(days, _STAND_INS)
-    return [day for day in np.intersect1d(days, _STAND_INS) if len(others) and np.abs(others - day).min() > _FAR_DAYS]
 
 
 def times(rows: Rows, field: Field, missing: tuple[str, ...]) -> Times:
@@ -49,7 +39,7 @@ def times(rows: Rows, field: Field, missing: tuple[str, ...]) -> Times:
         )
     known = places.cast(pl.Float64).set(~is_used, None).to_numpy()
     ticks = np.unique(known[np.isfinite(known)])
-    if clock.kind != "numbers" and (stand_ins := _stand_ins(ticks)):
+    if clock.kind != "numbers" and (stand_ins := stand_in_days(ticks)):
         rows.log.note("no_real_date", where=str(field), dates=[str(np.datetime64(int(day), "D")) for day in stand_ins])
         known, ticks = np.where(np.isin(known, stand_ins), np.nan, known), np.setdiff1d(ticks, stand_ins)
     if not len(ticks):

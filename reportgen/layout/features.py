@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import polars as pl
 
 from reportgen.exceptions import InputError
-from reportgen.layout.fields import Field, Layout, select
+from reportgen.layout.fields import Field, Layout, select_in_first
 from reportgen.read.column_names import is_id, is_index, is_plain, name_key
 from reportgen.read.log import Log
 from reportgen.read.table import Table
@@ -22,7 +22,8 @@ def features_to_scan(layout: Layout, settings: LayoutSettings, log: Log) -> list
     if not settings.scan:
         log.unused_columns = sum(not (is_id(name) or is_index(name) or is_plain(name)) for name in unused)
         return []
-    skipped = {name for spec in settings.skip for name in _named(spec, tables)}
+    named = [Table("scan=", pl.DataFrame(schema=list(own.features))) if own.features else own for own in tables]
+    skipped = {name for spec in settings.skip for name in select_in_first(named, spec, "--skip")[1]}
     fields = [field for name, field in unused.items() if name not in skipped]
     if not fields:
         raise InputError(
@@ -55,15 +56,3 @@ def _unused(
             if name not in taken and not (settings.id and name_key(name) == name_key(settings.id)):
                 unused.setdefault(name, Field(table, (name,), "feature", (name,)))
     return unused
-
-
-def _named(spec: str, tables: Sequence[Table]) -> tuple[str, ...]:
-    """The columns of the first table that has them."""
-    for table in tables:
-        named = Table("scan=", pl.DataFrame(schema=list(table.features))) if table.features else table
-        try:
-            return select(named, spec, "--skip")
-        except InputError:
-            if table is tables[-1]:
-                raise
-    return ()

@@ -160,6 +160,17 @@ def select(table: Table, spec: str, option: str) -> tuple[str, ...]:
     return spread if spread and table.find(spec) is None else (table.require(spec, option),)
 
 
+def select_in_first(tables: Sequence[Table], spec: str, option: str) -> tuple[int, tuple[str, ...]]:
+    """The position of the first table that has the columns, and those."""
+    refusals = []
+    for position, table in enumerate(tables):
+        try:
+            return position, select(table, spec, option)
+        except InputError as refusal:
+            refusals += [str(refusal)] * (table.named or len(tables) == 1)
+    raise InputError(" ".join(refusals) or f"{option} names the column {spec!r}, but no input has a header.")
+
+
 def per_class(table: Table, columns: tuple[str, ...], kind: Literal["indicators", "numbers"], spec: str = "") -> Field:
     start, star, end = spec.partition("*")
     if not table.named or all(map(is_item, columns)):

@@ -3,14 +3,13 @@
 import polars as pl
 
 from reportgen.layout.fields import Field, Layout
-from reportgen.read.column_names import names_cases
+from reportgen.predictions import COPIES_AGREE, FEWEST_REPEATS
+from reportgen.read.column_names import is_id, names_people, words
 from reportgen.read.table import Table
 from reportgen.read.values import as_text
 
 _MOST_ROWS, _MOST_COLUMNS = 50_000, 30
-_FEWEST_CASES, _FEWEST_REPEATS = 50, 0.02
-# Rows with equal values are copies if they agree this well in their truth, beyond chance. Else they are just alike.
-_SAME_TRUTH = 0.9
+_FEWEST_CASES = 50
 
 
 def repeated_rows(layout: Layout) -> Field | None:
@@ -20,13 +19,13 @@ def repeated_rows(layout: Layout) -> Field | None:
         return None
     places = [field.columns[0] for field in (layout.time, layout.fold) if field]
     others = [name for name in table.columns if name not in labels and name not in places]
-    if not (others := sorted(others, key=lambda name: not names_cases(name))[:_MOST_COLUMNS]):
+    if not (others := sorted(others, key=lambda name: not _may_name_cases(name))[:_MOST_COLUMNS]):
         return None
     rows = _first_rows(table, list(dict.fromkeys([*others, *places, *layout.truth.columns])))
-    repeating = [name for name in (*others, *places) if rows[name].n_unique() <= (1 - _FEWEST_REPEATS) * rows.height]
+    repeating = [name for name in (*others, *places) if rows[name].n_unique() <= (1 - FEWEST_REPEATS) * rows.height]
     for name in repeating:
         is_filled = not rows[name].fill_null("").eq("").any()
-        if name in others and names_cases(name) and is_filled and rows[name].n_unique() >= _FEWEST_CASES:
+        if name in others and _may_name_cases(name) and is_filled and rows[name].n_unique() >= _FEWEST_CASES:
             return Field(table, (name,), "copies")
     telling = [name for name in repeating if name in others]
     if not telling or rows.n_unique(telling) < _FEWEST_CASES:
@@ -35,9 +34,13 @@ def repeated_rows(layout: Layout) -> Field | None:
     pairs, by_chance = _pairs(rows, repeating), _pairs(rows, list(truth)) / rows.height / (rows.height - 1)
     agreeing = _pairs(rows, list(dict.fromkeys([*repeating, *truth])))
     are_copies = (
-        pairs >= _FEWEST_REPEATS * rows.height and pairs - agreeing <= (1 - _SAME_TRUTH) * (1 - by_chance) * pairs
+        pairs >= FEWEST_REPEATS * rows.height and pairs - agreeing <= (1 - COPIES_AGREE) * (1 - by_chance) * pairs
     )
     return Field(table, tuple(repeating), "copies") if are_copies else None
+
+
+def _may_name_cases(name: str) -> bool:
+    return is_id(name) or names_people(" ".join(words(name)[-1:]))
 
 
 def _first_rows(table: Table, columns: list[str]) -> pl.DataFrame:

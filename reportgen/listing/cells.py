@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import polars as pl
 
-from reportgen.exceptions import InputError
-from reportgen.layout.fields import Layout, select
+from reportgen.layout.fields import Layout, select, select_in_first
 from reportgen.options import NO_COLUMN
-from reportgen.read.column_names import names_cases, names_people, words
+from reportgen.read.column_names import is_id, names_cases, names_people
 from reportgen.read.table import Table
 from reportgen.read.values import as_text
 from reportgen.tally.keys import join_columns
@@ -38,7 +37,7 @@ def id_column(layout: Layout, asked: str | None) -> Column | None:
     if asked and asked != NO_COLUMN:
         return Column(tables[0], join_columns(list(map(_file, tables)), asked, used)[0], _file(tables[0]))
     unused = (Column(own, name, _file(own)) for own in tables for name in _file(own).columns if (own, name) not in used)
-    ids = [own for own in unused if names_cases(own.name) or (words(own.name)[-1:] == ("id",) and not _repeats(own))]
+    ids = [own for own in unused if names_cases(own.name) or (is_id(own.name) and not _repeats(own))]
     return min(ids, key=lambda own: (_repeats(own), names_people(own.name)), default=None)
 
 
@@ -63,13 +62,8 @@ def given_columns(layout: Layout, data: Table, values: Table, specs: Iterable[st
 
 
 def _named(tables: list[Table], spec: str) -> list[Column]:
-    refusals = []
-    for table in tables:
-        try:
-            return [Column(table, name, _file(table)) for name in select(_file(table), spec, "--show")]
-        except InputError as refusal:
-            refusals += [str(refusal)] * (table.named or len(tables) == 1)
-    raise InputError(" ".join(refusals) or f"--show names the column {spec!r}, but no input has a header.")
+    position, names = select_in_first(list(map(_file, tables)), spec, "--show")
+    return [Column(tables[position], name, _file(tables[position])) for name in names]
 
 
 def places_in_file(table: Table, places: pl.Series) -> pl.Series:

@@ -51,7 +51,7 @@ def _is_yes_or_no(scored: ScoredRows) -> bool:
 
 
 def _middle(scored: ScoredRows, values: Floats, label: int) -> float:
-    return float(np.quantile(values, 1 - scored.has_label(scored.predicted, label).mean()))
+    return float(np.quantile(values, 1 - scored.rows.has_label(scored.predicted, label).mean()))
 
 
 def margins_of(wrong: Predictions, scale: Scale | None) -> Margins:
@@ -63,10 +63,6 @@ def margins_of(wrong: Predictions, scale: Scale | None) -> Margins:
         # No answer is no rival to the label.
         found[1:, wrong.models[LAST].predicted == (wrong.sets.no_prediction if wrong.sets else NO_PREDICTION)] = np.nan
     return Margins(*found)
-
-
-def _probabilities(scored: ScoredRows, values: Floats) -> Floats:
-    return np.exp(-np.logaddexp(0, -values)) if scored.logits else scored.scores.offset + values
 
 
 def _of_classes(scored: ScoredRows, scale: Scale) -> Margins:
@@ -81,7 +77,7 @@ def _of_classes(scored: ScoredRows, scale: Scale) -> Margins:
 
 
 def _of_confidence(scored: ScoredRows, scale: Scale) -> Margins:
-    confidence = _probabilities(scored, scored.values[0])
+    confidence = scored.as_probabilities(scored.values[0])
     return Margins(np.full(len(confidence), np.nan), confidence, confidence)
 
 
@@ -91,11 +87,11 @@ def _of_labels(scored: ScoredRows, scale: Scale) -> Margins:
     is_one_of_many = scored.rows.sets is None and len(scored.rows.labels) > 2
     for column in scored.labels:
         values, is_true = scored.values[column], scored.is_true(column)
-        is_said = scored.has_label(scored.predicted, scored.scores.classes[column])
+        is_said = scored.rows.has_label(scored.predicted, scored.scores.classes[column])
         if scale.are_probabilities:
-            yes = _probabilities(scored, values)
+            yes = scored.as_probabilities(values)
             # Written so, a tiny probability that was given for the other class keeps its digits.
-            no = _probabilities(scored, -values) if scored.logits else 1 - scored.scores.offset - values
+            no = scored.as_probabilities(-values) if scored.logits else 1 - scored.scores.offset - values
             known = np.where([is_true, is_said], yes, np.nan if is_one_of_many else no)
             own = np.vstack([known, np.where(is_said, yes - no, no - yes)])
         else:

@@ -36,22 +36,27 @@ def moment(times: Times, tick: float) -> Moment:
 
 
 def last_of(times: Times, tick: float) -> float:
-    """The last number that was rounded down to a tick. Dates that are each a month's first day stand for months."""
-    if times.are_dates and len(times.ticks) > 1 and np.diff(times.ticks).min() <= 31:
-        days = times.ticks.astype("M8[D]")
-        if (days == days.astype("M8[M]")).all():
-            return float((np.datetime64(int(tick), "D").astype("M8[M]") + 1).astype("M8[D]").astype(int) - 1)
+    """The last number that was rounded down to a tick, or the last day of the period that a date stands for."""
+    if times.are_dates and (own := _own_unit(times)):
+        return float(own.ends[np.searchsorted(own.starts, tick, "right") - 1])
     return tick + times.step - (times.step >= 1)
+
+
+def _own_unit(times: Times) -> Calendar | None:
+    """Dates that are each the first day of a week, a month or the like stand for those."""
+    longest_first = (_of_dates(times, unit) for unit in reversed([*_DAYS, *_MONTHS]) if len(times.ticks) > 1)
+    return next((unit for unit in longest_first if np.array_equal(unit.starts, times.ticks)), None)
 
 
 def calendar(times: Times, asked: str | None, rows: int) -> Calendar:
     most = min(max(rows // _WANTED_ROWS, _FEW_PERIODS), _MOST_CHOSEN)
     choices: Iterator[Calendar]
     if times.are_dates:
-        every = [_of_dates(times, unit) for unit in ([asked] if asked else [*_DAYS, *_MONTHS])]
-        # Dates that are each a month's first day stand for months.
-        own = [at for at, unit in enumerate(every) if len(times.ticks) > 1 and np.array_equal(unit.starts, times.ticks)]
-        choices = iter(every[max(own, default=0) :])
+        units, own = [*_DAYS, *_MONTHS], _own_unit(times)
+        choices = (
+            _of_dates(times, unit)
+            for unit in ([asked] if asked else units[units.index(own.unit or "") if own else 0 :])
+        )
     elif asked is None or (asked == "year" and times.step == 1 and 1000 <= times.ticks[0] <= times.ticks[-1] < 3000):
         choices = (_of_numbers(times, width) for width in ([0.0] if asked else _widths(times)))
     else:

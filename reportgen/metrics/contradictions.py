@@ -22,7 +22,7 @@ def contradictions(scored: ScoredRows) -> int:
     return sum(
         _unexplained(
             scored.values[column, keep],
-            scored.has_label(scored.predicted, scores.classes[column])[keep],
+            scored.rows.has_label(scored.predicted, scores.classes[column])[keep],
             count,
         )
         for column in scored.averaged_columns

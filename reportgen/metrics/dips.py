@@ -8,14 +8,14 @@ from scipy.special import stdtrit
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.metrics.change_tests import BLOCKS, FINE_BLOCKS, LEAST_FREEDOM, block_edges, weigh
 from reportgen.metrics.contrasts import FEWEST_ROWS, Series, Sums, Tally, usual_spread
-from reportgen.predictions import Times
+from reportgen.predictions import MOST_COPIES, Times
 
 # Days have heavier tails than their median deviation shows, so an exceptional one gets a far smaller chance.
 _OF_EXCEPTIONAL, _CHANCE = 0.0003, 0.005
 _FEWEST_BLOCKS, _MOST_FREEDOM = 5, 20
 # In z: what a block's rows or clusters must show by themselves, and what joins a block to a bad neighbour.
 _SEEN, _JOINED = 3, 2
-_MOST_COPIES, _FEWEST_WEEKS = 20, 4
+_FEWEST_WEEKS = 4
 
 
 class Low(NamedTuple):
@@ -77,7 +77,7 @@ def _repetition(shares: list[Series], places: int) -> float:
     tally = Tally(shares[0], 0, places)
     edges = block_edges(tally, blocks=FINE_BLOCKS)
     noise = weigh(tally, edges, np.zeros((1, len(edges) - 1), bool)).noise if tally.total.room else np.ones(1)
-    return float(np.sqrt(min(noise.item(), _MOST_COPIES)))
+    return float(np.sqrt(min(noise.item(), MOST_COPIES)))
 
 
 def _standings(errors: Series, block: Ints) -> tuple[Floats, Floats, float]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-import scipy
 
 from reportgen.arrays import BLOCK, Floats
 from reportgen.metrics.calibration import Claims, calibrate
@@ -56,10 +55,7 @@ def _claims(scored: ScoredRows, block: slice) -> Iterator[Claims]:
     rows, classes = scored.rows.take(block), scored.scores.classes
 
     def probability(column: int) -> Floats:
-        values = scored.values[column, block]
-        if scored.logits:
-            return scipy.special.expit(values)
-        return values + scored.scores.offset if scored.scores.offset else values
+        return scored.as_probabilities(scored.values[column, block])
 
     if scored.shape == "confidence":
         yield Claims(rows, probability(0), rows.truth == scored.predicted[block])
@@ -67,7 +63,7 @@ def _claims(scored: ScoredRows, block: slice) -> Iterator[Claims]:
         yield Claims(rows, scored.top_score[block], rows.truth == np.array(classes)[scored.top_column[block]])
     else:
         for column in scored.averaged_columns:
-            yield Claims(rows, probability(column), scored.has_label(rows.truth, classes[column]))
+            yield Claims(rows, probability(column), scored.rows.has_label(rows.truth, classes[column]))
 
 
 def _losses(scored: ScoredRows) -> Iterator[dict[Metric, Floats]]:

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
+import scipy
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
@@ -92,7 +93,7 @@ class ScoredRows:
         sides = (self.units.totals(side) for side in (positive, ~positive))
         sizes = np.array([np.average(side, weights=self.units.repeat * side) for side in sides])
         if self.rows.weight is not None:
-            outcome = 2 * ~self.has_label(self.predicted, self.scores.classes[column]) + ~positive
+            outcome = 2 * ~self.rows.has_label(self.predicted, self.scores.classes[column]) + ~positive
             sums = (add_up(outcome, weights, 4)[:, None] for weights in (self.rows.weight, self.rows.weight_squares))
             sizes = np.maximum(sizes, error_weights(*sums)[::-1, 0])
         return sizes.tolist()
@@ -116,16 +117,14 @@ class ScoredRows:
     def of_one_class(self) -> bool:
         return len(self.averaged_columns) == 1
 
-    def has_label(self, codes: Ints, label: int) -> Bools:
-        sets = self.rows.sets
-        if sets is None:
-            return codes == label
-        holds = np.zeros(len(sets.offsets) - 1, bool)
-        holds[np.searchsorted(sets.offsets, np.flatnonzero(sets.members == label), side="right") - 1] = True
-        return holds[codes]
+    def as_probabilities(self, values: Floats) -> Floats:
+        """Of some of the `values`, where they `are_probabilities`."""
+        if self.logits:
+            return scipy.special.expit(values)
+        return values + self.scores.offset if self.scores.offset else values
 
     def is_true(self, column: int) -> Bools:
-        return self.has_label(self.rows.truth, self.scores.classes[column])
+        return self.rows.has_label(self.rows.truth, self.scores.classes[column])
 
     @cached_property
     def class_shares(self) -> Floats:

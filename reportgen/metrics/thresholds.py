@@ -40,7 +40,7 @@ def _unscored_cases(scored: ScoredRows, label: str) -> float:
     if not scored.unscored.any() or not scored.rows.is_guarded:
         return 0.0
     rows = scored.all_rows.take(scored.unscored)
-    has_it = scored.has_label(rows.truth, rows.labels.index(label))
+    has_it = scored.rows.has_label(rows.truth, rows.labels.index(label))
     return float(np.sum(has_it if rows.mass is None else rows.mass[has_it]))
 
 

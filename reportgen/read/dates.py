@@ -1,7 +1,9 @@
 """Columns as dates, however people wrote them. A time keeps the clock that it was written in: zones are dropped."""
 
+import numpy as np
 import polars as pl
 
+from reportgen.arrays import Floats
 from reportgen.exceptions import InputError
 from reportgen.read.values import NOT_AVAILABLE, as_text
 
@@ -42,6 +44,11 @@ _FORMS = (
 _PARTS = ("year", "month", "day", "first", "second", "name", "quarter", "week")
 # As in POSIX, a year of two digits from here on is in the 1900s.
 _CENTURY_TURNS = 69
+# What databases and spreadsheets write for no date, taken as such if no other date is within ten years.
+_STAND_INS = np.array(
+    ["0001-01-01", "1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1970-01-01", "9999-12-31"], "M8[D]"
+).astype(float)
+_FAR_DAYS = 3660
 
 
 def as_dates(column: pl.Series) -> pl.Series | None:
@@ -67,9 +74,15 @@ def as_days(column: pl.Series) -> pl.Series:
     if column.dtype == pl.Datetime:
         return column.dt.date().cast(pl.String)
     text = as_text(column)
-    if text.str.contains(r"^\d{4}-\d\d-\d\d(?:$|[T ]\d)").all():
+    if text.str.contains(r"^[1-9]\d{3}-\d\d-\d\d(?:$|[T ]\d)").all():
         return text.str.head(10)
     return _without_clock(text)
+
+
+def stand_in_days(days: Floats) -> list[float]:
+    """Of some days since 1970."""
+    others = np.setdiff1d(days, _STAND_INS)
+    return [day for day in np.intersect1d(days, _STAND_INS) if len(others) and np.abs(others - day).min() > _FAR_DAYS]
 
 
 def _spaced(text: pl.Series) -> pl.Series:

@@ -1,7 +1,4 @@
-"""Figures in Matplotlib, for formats that need an image.
-
-A notebook carries these functions as they stand, so each uses only plain data and the names imported here.
-"""
+"""Figures in Matplotlib, for formats that need an image."""
 
 from typing import Any
 

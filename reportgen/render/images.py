@@ -1,4 +1,4 @@
-"""Pictures as PNG images, and as the plain data from which a notebook redraws them."""
+"""Pictures as Matplotlib figures and PNG images."""
 
 import hashlib
 import io

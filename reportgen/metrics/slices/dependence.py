@@ -8,12 +8,10 @@ import numpy as np
 from reportgen.arrays import Bools, Floats, Ints, add_up, association, distinct
 from reportgen.metrics.class_mix import share
 from reportgen.metrics.slices.tail import Trials
-from reportgen.predictions import Predictions
+from reportgen.predictions import COPIES_AGREE, MOST_COPIES, Predictions
 
 # Unasked, rows are taken to err together from this many standard errors, and with at least this many units.
 EVIDENT, FEWEST_UNITS = 2.5, 15
-# Rows with equal values are copies if they agree this well in their truth. Otherwise they may just be alike.
-COPIES, MOST_COPIES = 0.9, 20.0
 _TRIAL_ROWS = 60_000
 
 
@@ -126,7 +124,7 @@ def _profile(rows: Predictions, outcomes: Outcomes) -> Key:
     if not len(shared):
         return Key(None, unit)
     count, truth = outcomes.cases[shared], rows.truth[shared]
-    if (size > 1).sum() >= 4 * FEWEST_UNITS and association(unit[shared], truth, count) >= COPIES:
+    if (size > 1).sum() >= 4 * FEWEST_UNITS and association(unit[shared], truth, count) >= COPIES_AGREE:
         return Key(None, unit)
     # If each case had many copies, few outcomes would occur just once or twice.
     smallest = np.quantile(add_up(distinct([unit[shared], truth, outcomes.wrong[shared]])[1], count), 0.25)

@@ -4,13 +4,12 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, softmax
 
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.metrics.sample import Sample
-from reportgen.metrics.scored import are_probabilities
+from reportgen.metrics.scored import ScoredRows, are_probabilities
 from reportgen.metrics.slices.dependence import Dependence, Outcomes, choose_key, measure_dependence, trials
-from reportgen.metrics.slices.questions import Question, questions, strata
+from reportgen.metrics.slices.questions import Question, questions, strata_by_difficulty
 from reportgen.metrics.slices.search import Conditions
 from reportgen.metrics.slices.tail import Trials
 from reportgen.predictions import Predictions
@@ -34,7 +33,7 @@ class Subject:
         self.alpha, self.fewest_units = alpha, settings.smallest_named
         self.smallest = max(settings.min_group, settings.smallest_named)
         whole = Sample(rows.cells, model)
-        self.questions, self.strata = list(questions(whole, self.smallest)), strata(rows, whole)
+        self.questions, self.strata = list(questions(whole, self.smallest)), strata_by_difficulty(rows, whole)
         cases = np.ones(len(rows.truth)) if rows.count is None else rows.count
         mass, squares = (cases if part is None else part for part in (rows.weight, rows.weight_squares))
         self.everything = Outcomes(np.arange(len(cases)), cases, mass, squares, self.questions[0].wrong(rows, model))
@@ -122,16 +121,14 @@ class Inquiry:
         scores, is_of_misses = subject.rows.models[subject.model].scores, self.question.kind == "misses"
         if not is_of_misses or subject.rival is not None or not scores or scores.kind == "confidence":
             return False
-        if not are_probabilities(subject.rows, subject.model):
+        if (label not in scores.classes and scores.kind != "positive") or not are_probabilities(
+            subject.rows, subject.model
+        ):
             return False
-        values = scores.offset + scores.values[:, rows]
-        if scores.logits:
-            values = softmax(values, axis=0) if len(values) > 1 and subject.rows.sets is None else expit(values)
-        if label not in scores.classes and scores.kind != "positive":
-            return False
-        stated = values[scores.classes.index(label)] if label in scores.classes else 1 - values[0]
-        stated = np.nan_to_num(stated) * subject.everything.mass[rows]
-        would_miss = self.question.wrong(subject.rows, subject.model)[rows]
+        scored = ScoredRows(subject.rows.take(rows), subject.model, are_probabilities=True)
+        values = scored.as_probabilities(scored.values[scores.classes.index(label) if label in scores.classes else 0])
+        stated = (values if label in scores.classes else 1 - values) * subject.everything.mass[rows][~scored.unscored]
+        would_miss = self.question.wrong(scored.rows, subject.model)
         return bool(stated.sum() >= FORESEEN * cases and stated[would_miss].sum() >= low * stated.sum())
 
     def _is_scarce(self, rows: Ints, here: float, overall: float, excess: float) -> bool:

@@ -25,20 +25,13 @@ class Question(NamedTuple):
     def asked_of(self, rows: Predictions) -> Bools:
         if self.label is None:
             return np.ones(len(rows.truth), bool)
-        return _has_label(rows, rows.truth, self.label) == (self.kind == "misses")
+        return rows.has_label(rows.truth, self.label) == (self.kind == "misses")
 
     def wrong(self, rows: Predictions, model: int) -> Bools:
         """Among the rows that it is asked of."""
         if self.label is None:
             return ~rows_right(rows, model)
-        return _has_label(rows, rows.models[model].predicted, self.label) != (self.kind == "misses")
-
-
-def _has_label(rows: Predictions, codes: Ints, label: int) -> Bools:
-    if rows.sets is None:
-        return codes == label
-    owner, member = rows.sets.expand(np.arange(len(rows.sets.offsets) - 1))
-    return np.isin(codes, owner[member == label], kind="table")
+        return rows.has_label(rows.models[model].predicted, self.label) != (self.kind == "misses")
 
 
 def questions(whole: Sample, smallest: int) -> Iterator[Question]:
@@ -58,7 +51,7 @@ def questions(whole: Sample, smallest: int) -> Iterator[Question]:
         yield from (Question(kind, label, (1 - SHARE_OF_ALL_ROWS) / len(chosen)) for kind, label in chosen)
 
 
-def strata(rows: Predictions, whole: Sample) -> Ints:
+def strata_by_difficulty(rows: Predictions, whole: Sample) -> Ints:
     """A row's true class or set. A rare set would be compared with itself, so it joins those that are as hard."""
     if rows.sets is None:
         return rows.truth.astype(np.intp)
