@@ -17,6 +17,7 @@ from reportgen import __version__
 from reportgen.exceptions import InputError, quoted
 from reportgen.files import read_text
 from reportgen.metrics.figures import compute_figures
+from reportgen.metrics.task import TASKS
 from reportgen.options import FILE_OPTIONS, SCENARIO_OPTIONS, Options, names_a_file, parse_options
 from reportgen.predictions import Predictions
 from reportgen.read.log import Progress, silent
@@ -78,6 +79,10 @@ def analyse(
 ) -> Results:
     settings = settings_for(Settings, options, replay)
     figures = compute_figures(predictions, settings, options.require, source.command != "scenario", baseline)
+    if figures.baseline and not options.positive:
+        from reportgen.metrics.gate.baseline import check_guessed_positive
+
+        check_guessed_positive(figures.positive, figures.baseline, figures.requirements, TASKS[figures.task])
     if scanned:
         from reportgen.metrics.slices.models import with_slices
 

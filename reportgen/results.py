@@ -376,7 +376,10 @@ class ModelResult(Record, frozen=True):
 
 
 class Change(Record, frozen=True):
-    """b − a for one class's F1 or one group's accuracy. `worse` allows for how many were compared."""
+    """b − a for one class's F1 or one group's accuracy. `worse` allows for how many were compared.
+
+    An average is taken anew on both sides, without the classes in `left_out`, which only one of them counted.
+    """
 
     label: str | None
     by: dict[str, str] | None
@@ -420,7 +423,9 @@ class Requirement(Record, frozen=True):
     """A rule over one or many values. `weakest` is the one furthest from meeting it.
 
     A change is `against` a compared model, or the baseline if that is null. A gap lies between `by` and the `other`
-    group. `ends` are the two figures behind either: first that of `against` or `other`.
+    group. `ends` are the two figures behind either: first that of `against` or `other`. `left_out` is a move's.
+    The rule is not certain if it spans classes or groups of the baseline that are `gone`, or if a `small_group`
+    fails it without decisive evidence.
     """
 
     rule: str
@@ -437,6 +442,9 @@ class Requirement(Record, frozen=True):
     against: str | None = None
     paired: bool = False
     other: dict[str, str] | None = None
+    left_out: list[str] = []
+    gone: list[str | dict[str, str]] = []
+    small_group: dict[str, str] | None = None
 
 
 class Move(Record, frozen=True):
@@ -449,14 +457,15 @@ class Move(Record, frozen=True):
     after: Estimate
     difference: Estimate
     is_clear: bool
+    left_out: list[str] = []
 
 
 class Baseline(Record, frozen=True):
     """What is kept of the results that this audit was compared with. Its classes have today's names.
 
     `classes` gives each true class's rows and support, and `other_classes` names those that this audit lacks.
-    `groups` gives the rows of each group that both have. `other_answers` counts the classes that only the baseline
-    predicted, and no row had.
+    `groups` gives the rows of each group that both have. `gone_groups` names the large ones that this audit lacks,
+    though it has their columns.
     """
 
     sha256: str
@@ -468,7 +477,8 @@ class Baseline(Record, frozen=True):
     other_classes: list[str]
     groups: list[tuple[dict[str, str], int]]
     changes: list[Move]
-    other_answers: int = 0
+    gone_groups: list[dict[str, str]] = []
+    positive: str | None = None
 
 
 class Input(Record, frozen=True):

@@ -68,7 +68,15 @@ def test_one_bad_fold_stands_out_alone_and_leads_the_verdict():
 
 def test_like_folds_seldom_stand_out():
     reports = (reportgen.audit(runs(seed=seed), fold="fold") for seed in range(40))
-    assert sum("fold-stands-out" in findings(report) for report in reports) <= 3
+    assert sum(bool({"fold-stands-out", "folds-differ"} & findings(report).keys()) for report in reports) <= 3
+
+
+@pytest.mark.parametrize("rates", [[0.05] * 5 + [0.45] * 5, np.linspace(0.05, 0.4, 8)])
+def test_folds_that_differ_widely_get_no_all_clear(rates):
+    frame = runs(rates, rows=300).assign(y_pred=lambda own: (own.y_true % 2) ^ (own.y_true != own.y_pred))
+    report = reportgen.audit(frame.assign(y_true=frame.y_true % 2), fold="fold")
+    assert "rows that repeat" in findings(report)["folds-differ"].text and "far more widely" in report.verdict
+    assert "fold" in headline(report) and "No fold stands out" not in saved_text(report, "report.md")
 
 
 def test_a_fold_that_lacks_a_class_reaches_the_verdict():

@@ -141,8 +141,8 @@ def test_a_class_is_compared_only_with_itself():
 def test_a_score_metric_of_another_class_is_not_compared():
     truth, score, _, group = scored(0)
     old = of_scores(truth, group, score, positive="0", score_for="1")
-    for metric in ("roc_auc", "brier", "log_loss"):
-        change = rule(of_scores(truth, group, score, baseline=old, require=f"change({metric})<=0.1")).weakest
+    for text in ("change(roc_auc)>=0", "change(brier)<=0", "change(log_loss)<=0"):
+        change = rule(of_scores(truth, group, score, baseline=old, require=text)).weakest
         assert change.value == pytest.approx(0, abs=1e-9)
     refused("baseline has no", of_scores, truth, group, score, baseline=old, require="change(average_precision)>=0")
 
@@ -152,8 +152,8 @@ def test_results_of_the_first_release_serve():
     options = json.loads(saved.read_text(encoding="utf-8"))["source"]["options"]
     report = reportgen.audit(saved.with_suffix(".csv"), **options, baseline=saved)
     # That release took stray answers for classes.
-    assert [own.metric for own in report.results.baseline.changes if own.difference.value] == ["macro_f1"]
-    assert "baseline-has-other-answers" in findings(report)
+    assert not [own.metric for own in report.results.baseline.changes if own.difference.value]
+    assert "averages-of-shared-classes" in findings(report)
 
 
 def test_a_chain_does_not_grow_and_needs_no_baseline_file(cli):
@@ -227,8 +227,10 @@ def test_changes_and_gaps_agree_with_scikit_learn(metric):
     truth, old, new, group = scored(1)
     before, after = ({g: ORACLES[metric](truth[group == g], s[group == g]) for g in "abc"} for s in (old, new))
     changes = {g: after[g] - before[g] for g in "abc"}
-    rules = [f"change({metric})>=0", f"change({metric})@g>=0", f"change({metric}@g=b)>=0", f"gap({metric})@g<=0"]
-    expected = [ORACLES[metric](truth, new) - ORACLES[metric](truth, old), min(changes.values()), changes["b"]]
+    bound, worst = ("<=0", max) if metric == "brier" else (">=0", min)
+    rules = [f"change({metric}){where}{bound}" for where in ("", "@g")]
+    rules += [f"change({metric}@g=b){bound}", f"gap({metric})@g<=0"]
+    expected = [ORACLES[metric](truth, new) - ORACLES[metric](truth, old), worst(changes.values()), changes["b"]]
     expected.append(max(abs(a - b) for a, b in combinations(after.values(), 2)))
     saved = of_scores(truth, group, old, require=f"{metric}@g>=0")
     paired, unpaired = (
@@ -270,7 +272,7 @@ def test_label_sets_have_changes_and_gaps():
 
 
 def test_an_undefined_change_is_not_met():
-    report = run(GOOD, baseline=run([[1000, 0], [200, 0]]), require="change(precision)>=-1")
+    report = run(GOOD, baseline=run([[1000, 0], [200, 0]]), require="change(precision)>=-0.5")
     assert not report.passed
     assert "in the baseline, this class is never predicted" in findings(report)["requirement-not-met"].text
 
@@ -331,6 +333,15 @@ def test_the_interval_of_a_gap_covers():
     [
         ("change(macro_f1)>=0", "Add --baseline"),
         ("change(macro_f1)>=-5", "as 5%"),
+        ("change(macro_f1)>=-1", "cannot fail"),
+        ("change(mcc)>=-1", "mcc.>=-0.01"),
+        ("change(error_rate)<=1", "error_rate.<=0.01"),
+        ("gap(recall)@sex<=1", "@sex<=0.01"),
+        ("change(error_rate)>=-0.01", "error_rate.<=0.01"),
+        ("change(recall[*])@sex<=2%", "@sex>=-0.02"),
+        ("change(selection_rate)@sex<=0.01", "Add --baseline"),
+        (["change(f1)<=0.1", "change(f1)>=0"], "Add --baseline"),
+        (["change(f1)<=0.1", "change(recall)>=0"], "higher is better for f1"),
         ("change(macro_f1>=0", "not a rule"),
         ("change(gap(recall))@sex>=0", "not a rule"),
         ("gap(recall)<=0.1", "takes a --by column"),

@@ -286,3 +286,13 @@ def test_a_stretch_of_quarters_ends_with_its_last_day():
     truth = np.arange(3200) % 2
     (change,) = reportgen.audit(truth, truth ^ wrong, time=quarter).results.audited.changes
     assert (change.after.start, change.after.end) == ("2024-10-01", "2024-12-31")
+
+
+def test_a_latest_fall_leads_though_an_earlier_gain_hides_it():
+    report = reportgen.audit(log(lambda when, ill: np.select([when < 0.33, when < 0.8], [0.3, 0.05], 0.15)), time="at")
+    assert "the latest change is a fall: accuracy fell from 9" in headline(report)
+
+
+def test_a_figure_that_hardly_moved_is_not_said_to_fall():
+    frame = log(lambda when, ill: np.where(when < JULY, 0.12, np.where(ill, 0.38, 0.01)), rows=60_000)
+    assert "accuracy stayed at about" in findings(reportgen.audit(frame, time="at"))["changed-over-time"].text

@@ -4,7 +4,7 @@ from reportgen.document.blocks import Block, Cell, Figure, Fold, Paragraph, Tabl
 from reportgen.document.charts import dot_plot
 from reportgen.document.tables import column_titles, count_cells, estimate_cells
 from reportgen.findings.diagnosis import Diagnosis
-from reportgen.findings.folds import lacking_folds, odd_folds
+from reportgen.findings.folds import lacking_folds, odd_folds, uneven_spread
 from reportgen.results import POOLED, FoldResult, ModelResult
 from reportgen.rounding import decimal, points
 from reportgen.text import capital, label, plain, printable
@@ -19,9 +19,11 @@ def fold_blocks(d: Diagnosis, say: Sentences) -> list[Block]:
     of_positive = ["recall", "precision"] if d.results.positive else []
     wanted = dict.fromkeys(["accuracy", *of_positive, d.lead_id, d.judge_id, "roc_auc"])
     ids = [name for name in wanted if any(name in fold.metrics for fold in folds)]
-    is_tested = d.sampled and not d.is_unusable
+    is_tested, is_uneven = d.sampled and not d.is_unusable, bool(uneven_spread(d))
     blocks: list[Block] = [
-        Paragraph(say.conclusion(spread, odd_folds(d), lacking_folds(d), is_tested) if spread else say.no_spread())
+        Paragraph(
+            say.conclusion(spread, odd_folds(d), lacking_folds(d), is_tested, is_uneven) if spread else say.no_spread()
+        )
     ]
     if spread:
         blocks.append(_spread_table(d, say, ids))

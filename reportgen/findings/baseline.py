@@ -2,18 +2,18 @@
 
 import math
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from reportgen.findings import thresholds
 from reportgen.findings.diagnosis import Diagnosis
 from reportgen.findings.facts import Measured
 from reportgen.findings.rule import Findings, Rule, found
-from reportgen.metrics.catalog import CALIBRATION_METRICS, IMPACT_RATIO, SELECTION_RATE
+from reportgen.metrics.catalog import UNDIRECTED, Metric
 from reportgen.results import Baseline, Move
 from reportgen.said import Said, said
-
-# Neither higher nor lower is better.
-_NEUTRAL = (*CALIBRATION_METRICS, SELECTION_RATE, IMPACT_RATIO)
 
 
 class Moved(NamedTuple):
@@ -27,11 +27,23 @@ class Moved(NamedTuple):
     loss: float
 
 
+def compared_metric(d: Diagnosis, metric_id: str, left_out: list[str]) -> Metric:
+    """An average over fewer classes is not the figure that the rest of the report gives, so it has another name."""
+    metric = d.task.metric(metric_id)
+    return _over_shared(metric, d.task.nouns) if left_out else metric
+
+
+@cache
+def _over_shared(metric: Metric, nouns: str) -> Metric:
+    """Cached, since metrics are equal only if they are one object."""
+    return replace(metric, name=f"{metric.name} over the shared {nouns}")
+
+
 def moved(d: Diagnosis, move: Move) -> Moved:
-    metric = d.task.metric(move.metric)
+    metric = compared_metric(d, move.metric, move.left_out)
     label = move.label or d.class_of(move.metric)
     before, after, change = (Measured(metric, own, label) for own in (move.before, move.after, move.difference))
-    loss = 0.0 if metric in _NEUTRAL else move.difference.or_zero * (-1 if metric.higher_is_better else 1)
+    loss = 0.0 if metric in UNDIRECTED else move.difference.or_zero * (-1 if metric.higher_is_better else 1)
     return Moved(before, after, change, move.by, move.is_clear, loss)
 
 
@@ -56,6 +68,14 @@ def losses(d: Diagnosis, baseline: Baseline) -> tuple[list[Moved], list[Moved]]:
     return [own for _, own in lost if own.is_clear], [own for own in notable if not own.is_clear]
 
 
+def is_comparable(d: Diagnosis, baseline: Baseline) -> bool:
+    return not d.is_unusable and baseline.weighted == d.results.weighted
+
+
+def is_unchanged(baseline: Baseline) -> bool:
+    return all(move.before.value == move.after.value or move.difference.value == 0 for move in baseline.changes)
+
+
 def _way(kind: str, **facts: object) -> Said:
     return Said(kind, facts)
 
@@ -69,6 +89,9 @@ def differences(d: Diagnosis, baseline: Baseline) -> list[Said]:
         ways.append(_way("new", names=new))
     if gone := [*(name for name in then if name not in now), *baseline.other_classes]:
         ways.append(_way("gone", names=gone))
+    if baseline.gone_groups:
+        fewest = min(map(len, baseline.gone_groups))
+        ways.append(_way("gone_groups", groups=[by for by in baseline.gone_groups if len(by) == fewest]))
     shared = [name for name in now if name in then]
     if resized := [name for name in shared if not math.isclose(then[name][0], now[name].rows)]:
         name = max(resized, key=lambda name: abs(then[name][0] / baseline.n - now[name].rows / d.results.n))
@@ -90,41 +113,52 @@ def differences(d: Diagnosis, baseline: Baseline) -> list[Said]:
 def conclusion(d: Diagnosis, baseline: Baseline) -> Iterator[Said]:
     """Macros of `wording/phrases`, since the verdict and the section both open with them."""
     lead = leading(d, baseline)
-    if not lead or d.is_unusable:
-        yield said("no_conclusion_since")
-    elif all(move.before.value == move.after.value or move.difference.value == 0 for move in baseline.changes):
+    if not lead or not is_comparable(d, baseline):
+        yield said("no_conclusion_since", is_of_weights=baseline.weighted != d.results.weighted)
+    elif is_unchanged(baseline):
         yield said("nothing_changed")
     else:
         yield said("lead_since", lead=lead, has_moved=bool(lead.change.estimate.value))
-        clear, _ = losses(d, baseline)
+        clear, ways = [own for own in losses(d, baseline)[0] if own != lead], differences(d, baseline)
         if lead.is_clear:
-            yield said("clear_since", is_worse=lead.loss > 0, others_fell=bool(clear) and lead.loss <= 0)
-        elif clear:
-            yield said("others_fell")
-        elif d.sampled:
-            yield said("unclear_since", may_be_same_rows=not differences(d, baseline))
+            yield said("clear_since", is_worse=lead.loss > 0, on_other_data=bool(ways))
+        if clear and not (lead.is_clear and lead.loss > 0):
+            yield said("others_fell", worst=_gravest(clear), more=len(clear) - 1)
+        elif not lead.is_clear and d.sampled:
+            yield said("unclear_since", may_be_same_rows=not ways)
+
+
+def _gravest(lost: list[Moved]) -> Moved:
+    return max(lost, key=lambda own: own.loss)
 
 
 def baseline_sentences(d: Diagnosis, headline: list[Said]) -> list[Said]:
-    if headline[0].id == "headline_worse_since":
-        return [said("change_since", lead=headline[0].facts["lead"])]
-    return list(conclusion(d, d.results.baseline)) if d.results.baseline else []
-
-
-def baseline_headline(d: Diagnosis) -> Said | None:
     if not (baseline := d.results.baseline):
+        return []
+    if headline[0].id == "headline_worse_since" and headline[0].facts["lead"] == leading(d, baseline):
+        return [said("change_since", lead=headline[0].facts["lead"])]
+    return list(conclusion(d, baseline))
+
+
+def baseline_headline(d: Diagnosis, wording: str = "headline_worse_since") -> Said | None:
+    """A clear loss in the leading figure, or else the collapse of a class or a group."""
+    if not (baseline := d.results.baseline) or not is_comparable(d, baseline):
         return None
     lead = leading(d, baseline)
     if not lead or not lead.is_clear or not thresholds.reaches(lead.loss, thresholds.NOTABLE_FALL):
-        return None
-    return said("headline_worse_since", lead=lead, on_other_data=bool(differences(d, baseline)))
+        parts = [
+            own for own in losses(d, baseline)[0] if (own.by or own.after.label) and own.after.metric.range[1] == 1
+        ]
+        if not parts or not thresholds.reaches((lead := _gravest(parts)).loss, thresholds.FAR_FALL):
+            return None
+    return said(wording, lead=lead, on_other_data=bool(differences(d, baseline)))
 
 
 def since_baseline(d: Diagnosis) -> Findings:
     if not (baseline := d.results.baseline):
         return
     ways = differences(d, baseline)
-    if not d.is_unusable:
+    if is_comparable(d, baseline):
         clear, unproven = losses(d, baseline)
         if clear:
             is_grave = baseline_headline(d) is not None and not ways
@@ -134,8 +168,8 @@ def since_baseline(d: Diagnosis) -> Findings:
             yield found("may-be-worse-than-baseline", "warning", lost=unproven)
     if ways:
         yield found("test-sets-differ", "warning", ways=ways)
-    if baseline.other_answers:
-        yield found("baseline-has-other-answers", "warning", count=baseline.other_answers)
+    if left_out := [name for move in baseline.changes if not move.by for name in move.left_out]:
+        yield found("averages-of-shared-classes", "note", names=list(dict.fromkeys(left_out)))
 
 
 RULES: list[Rule] = [since_baseline]

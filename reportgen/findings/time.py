@@ -28,6 +28,10 @@ class Move(NamedTuple):
     def rose(self) -> bool:
         return self.rise > 0
 
+    @property
+    def is_slight(self) -> bool:
+        return abs(self.rise) < thresholds.NOTABLE_STEP and not is_notable_fall(max(self.values), min(self.values))
+
 
 class ErrorChange(NamedTuple):
     """`recalls` are those worth naming. `rises` are the moves that show the change, net of the class mix."""
@@ -142,6 +146,13 @@ def better_lately(d: Diagnosis) -> Lately | None:
     return Lately(move, last.shift.after, move.values[1]) if is_clear else None
 
 
+def latest_fall(d: Diagnosis) -> Move | None:
+    """What fell in the last change, which an earlier gain can hide from the pooled figures."""
+    changes = [change for change in error_changes(d)[-1:] if change.is_worse]
+    moves = (move for change in changes for move in (change.overall, *change.recalls))
+    return min((move for move in moves if is_notable_fall(*move.values)), key=lambda move: move.rise, default=None)
+
+
 class BadTimes(NamedTuple):
     """`move` goes from the other times to the bad ones."""
 
@@ -196,6 +207,8 @@ def time_headline(d: Diagnosis) -> Said | None:
     spells = [change for change in worsenings if falls_far(*change.overall.values) and not change.is_mixed_with_classes]
     if worst := min(spells, key=lambda change: change.overall.values[1], default=None):
         return said("headline_bad_spell", figure=worst.overall.after, period=worst.shift.after)
+    if (fall := latest_fall(d)) and thresholds.is_large_fall(*fall.values):
+        return said("headline_fell_lately", move=fall)
     return None
 
 
@@ -207,6 +220,8 @@ def time_sentences(d: Diagnosis, headline: list[Said]) -> Iterator[Said]:
     elif lately := better_lately(d):
         is_said = "headline_better_now" in told
         yield said("pooled_understates") if is_said else said("better_now", move=lately.move, period=lately.period)
+    elif (fall := latest_fall(d)) and "headline_fell_lately" not in told:
+        yield said("fell_lately", move=fall, period=errors[-1].shift.after)
     elif errors:
         yield said("pooled_over_changes", figure=errors[-1].overall.after, period=errors[-1].shift.after)
     if (bad := bad_times(d)) and bad.matters:

@@ -13,6 +13,7 @@ from reportgen.findings.folds import fold_headline, fold_sentences
 from reportgen.findings.groups import group_headline, group_sentences, ranking_headline
 from reportgen.findings.headlines import doubt_of_data, lack_of_skill, own_headline
 from reportgen.findings.pairs import errors
+from reportgen.findings.release import is_open_though_unchanged
 from reportgen.findings.slices import slice_headline, slice_sentences
 from reportgen.findings.thresholds import reaches
 from reportgen.findings.time import improvement_headline, time_headline, time_sentences
@@ -37,7 +38,7 @@ def verdict(d: Diagnosis) -> Verdict:
         return Verdict([*unmet, *doubt_of_data(d)], [], [_unusable(d)], requirements)
     headline = (
         [*doubt_of_data(d)]
-        or comparison_headline(d)
+        or _of_comparison(d)
         or [ranking_headline(d) or lack_of_skill(d) or baseline_headline(d) or _failing_part(d) or own_headline(d)]
     )
     comparison, model = list(comparison_sentences(d)) if d.comparisons else [], _of_model(d)
@@ -45,6 +46,13 @@ def verdict(d: Diagnosis) -> Verdict:
         (comparison if _speaks_of_f1(comparison) else model).append(said("what_f1_is", is_mean=d.lead_id == "macro_f1"))
     where = [*time_sentences(d, headline), *group_sentences(d), *slice_sentences(d, headline), *fold_sentences(d)]
     return Verdict([*unmet, *headline], comparison, model, [*baseline_sentences(d, headline), *where, *requirements])
+
+
+def _of_comparison(d: Diagnosis) -> list[Said]:
+    """Beating another model is no all-clear for one that is worse than the baseline."""
+    headline = comparison_headline(d)
+    fall = baseline_headline(d, "yet_worse_since") if len(headline) == 1 else None
+    return [*headline, fall] if fall else headline
 
 
 def _failing_part(d: Diagnosis) -> Said | None:
@@ -160,8 +168,11 @@ def _requirements(d: Diagnosis) -> Iterator[Said]:
     rules = d.results.requirements
     met = len(rules) - len(d.results.unmet)
     is_lenient = d.results.sampling and not d.results.settings.strict
-    uncertain = sum(rule.met and not rule.certain for rule in rules) if is_lenient else 0
+    doubted = [rule for rule in rules if is_lenient and rule.met and not rule.certain]
+    uncertain = sum(not is_open_though_unchanged(d, rule) for rule in doubted)
     if len(rules) == 1:
         yield said("one_requirement", is_met=bool(met), is_uncertain=bool(uncertain))
     elif rules:
         yield said("requirements", met=met, count=len(rules), uncertain=uncertain)
+    if gone := {str(part): part for rule in rules for part in rule.gone}:
+        yield said("unchecked", gone=list(gone.values()))

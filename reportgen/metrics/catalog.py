@@ -334,6 +334,8 @@ IMPACT_RATIO = Metric(
     undefined="no other group that is large enough to judge is given this class",
     interval="ratio of groups",
 )
+# Neither higher nor lower is better.
+UNDIRECTED = (*CALIBRATION_METRICS, SELECTION_RATE, IMPACT_RATIO, CHANCE_AGREEMENT)
 ORDINAL_KAPPAS = {
     power: Metric(
         f"kappa_{kind}",

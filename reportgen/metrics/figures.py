@@ -5,7 +5,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from reportgen.metrics.comparison import compare
-from reportgen.metrics.gate.rules import parse_rule
+from reportgen.metrics.gate.rules import parse_rules
 from reportgen.metrics.group_ranking import with_rankings
 from reportgen.metrics.groups import group_plan, judged_groups, measure_groups, split
 from reportgen.metrics.judge import asked_metric, check_asked
@@ -42,7 +42,7 @@ def compute_figures(
 ) -> Figures:
     """Counts that are assumed, and are no sample, get no intervals."""
     cells, task = predictions.cells, task_of(predictions)
-    rules = [parse_rule(text, task) for text in dict.fromkeys(requirements)]
+    rules = parse_rules(requirements, task)
     judges = list(filter(None, [asked_metric(task, settings)]))
     sampling = _sampling(cells, settings.level) if is_sample else None
     # One cluster shows nothing of how clusters vary.

@@ -2,17 +2,20 @@
 
 import numpy as np
 from msgspec.structs import replace
-from scipy.special import ndtr, stdtr
+from scipy.special import chdtrc, ndtr, stdtr
 
 from reportgen.arrays import Floats, Ints
 from reportgen.metrics.contrasts import Series, Sums, Tally, error_series, placed_cells, share_series, usual_spread
 from reportgen.metrics.groups import split
 from reportgen.metrics.measure import Plan, measure
+from reportgen.metrics.proportions import normal_quantile
 from reportgen.predictions import Grouping, Predictions
-from reportgen.results import MISSING_GROUP, POOLED, FoldResult, ModelResult, Oddity, Spread
+from reportgen.results import MISSING_GROUP, POOLED, Estimate, FoldResult, ModelResult, Oddity, Spread
 
 # The chance of singling out a fold falsely: by all its errors, and by one class's.
 _OF_ALL_ERRORS, _OF_CLASSES = 0.03, 0.015
+# The chance of calling like folds uneven, and how many times the variance of chance that takes.
+_OF_UNEVENNESS, _UNEVEN_VARIANCE = 0.001, 2
 _MOST_SINGLED_OUT, _FEWEST_OTHERS, _MOST_WITNESSES = 10, 3, 5
 
 
@@ -35,6 +38,15 @@ def by_fold(model: ModelResult, rows: Predictions, folds: Grouping, plan: Plan) 
     lacking = {name: [label for label in rows.labels if label in every - present[name]] for name, _ in proper}
     results = [replace(fold, lacks=lacking.get(fold.name, [])) for fold in results]
     return replace(model, folds=results, fold_spread=_spreads([fold for fold in results if fold.name in lacking]))
+
+
+def are_uneven(shares: list[Estimate], level: float) -> bool:
+    """Cochran's test, with each fold's error taken from its interval on the side of the others."""
+    value, low, high = np.array([(own.value, own.low, own.high) for own in shares], float).T
+    centre = np.average(value, weights=np.maximum(high - low, 1e-12) ** -2.0)
+    errors = np.maximum(np.where(value > centre, value - low, high - value), 1e-12) / normal_quantile(level)
+    scatter, free = (((value - centre) / errors) ** 2).sum(), len(shares) - 1
+    return bool(scatter >= _UNEVEN_VARIANCE * free and chdtrc(free, scatter) < _OF_UNEVENNESS)
 
 
 def _spreads(folds: list[FoldResult]) -> dict[str, Spread]:

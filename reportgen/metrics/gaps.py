@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.metrics.estimates import estimate
-from reportgen.metrics.proportions import corrected
+from reportgen.metrics.proportions import corrected, lowest_difference
 from reportgen.metrics.rates import ADJUSTED, Rate
 from reportgen.results import Gap, GapPair
 
@@ -96,9 +96,8 @@ class _Pairs:
         return self._margins[comparisons]
 
     def at_least(self, better: Ints, worse: Ints, comparisons: int) -> Floats:
-        """Newcombe's lower limit. With the ends swapped, it is minus the upper one."""
         down, up = self.margins(comparisons)
-        return self.merit[better] - self.merit[worse] - np.hypot(down[better], up[worse])
+        return lowest_difference(self.merit[better] - self.merit[worse], down[better], up[worse])
 
     def is_clear(self, better: Ints, worse: Ints, tests: Tests) -> Bools:
         is_firm = self.firm[better] & self.firm[worse]

@@ -27,6 +27,11 @@ def corrected(level: float, comparisons: int) -> float:
     return 1 - (1 - level) / max(comparisons, 1)
 
 
+def lowest_difference(difference: Any, first_down: Any, second_up: Any) -> Any:
+    """Newcombe's lower limit, from how far two independent intervals reach. Swapped, it is minus the upper one."""
+    return difference - np.hypot(first_down, second_up)
+
+
 def small_sample_factor(units: Any, level: float) -> Any:
     """How much a variance estimated from few clusters must grow: (t ÷ z)²."""
     return (scipy.special.stdtrit(np.maximum(units - 1, 1), 0.5 + level / 2) / normal_quantile(level)) ** 2

@@ -1,10 +1,12 @@
 """The values of `change(…)`: the audited model less each compared model, and less the baseline."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 from msgspec.structs import replace
 
+from reportgen.exceptions import quoted
 from reportgen.metrics.catalog import F1, SCORE_METRICS, Metric
 from reportgen.metrics.estimates import estimate
 from reportgen.metrics.gate.baseline import key_of
@@ -17,31 +19,75 @@ from reportgen.metrics.measure import Measurement, Plan, measure
 from reportgen.metrics.paired import class_difference, count_difference, f1_differences
 from reportgen.metrics.paired_scores import paired_limits, paired_spreads
 from reportgen.predictions import Predictions
-from reportgen.results import Baseline, Estimate, ModelResult
+from reportgen.results import POOLED, Baseline, Estimate, ModelResult
 
 # A class's paired interval takes a pass over the cells. Beyond so many classes times cells, it is unpaired.
 MOST_PAIRED_WORK = 50_000_000
+_RANGE = re.compile(r"(?:\S+ to )?under \S+|\S+ or more")
 _NOT_SAVED = Estimate(None, None, None, "the baseline has no such figure")
 
 
 def from_baseline(
-    rule: Rule, values: list[Value], baseline: Baseline, positive: str | None, smallest: int
+    rule: Rule, values: list[Value], baseline: Baseline, rows: Predictions, smallest: int
 ) -> Iterator[Value]:
+    if baseline.weighted != rows.is_weighted:
+        raise rule.refusal(
+            f"only {'the baseline' if baseline.weighted else 'this audit'} is weighted, so the two measure different "
+            "things. Give both runs the same --weight, or neither."
+        )
+    positive = rows.positive_label
+    # A pool of small groups may have had other members.
+    values = [own for own in values if POOLED not in (own.by or {}).values()]
+    _check_ranges(rule, values, baseline)
     moves = {(move.label, place(move.by)): move for move in baseline.changes if move.metric == rule.metric.id}
     found = [moves.get(key_of(rule.metric, own.label, place(own.by), positive)[1:]) for own in values]
     if not any(found):
         what = rule.metric.id + f"[{rule.label}]" * bool(rule.label) + f"@{rule.group}" * bool(rule.group)
+        if (
+            rule.label is None
+            and (rows.sets is not None or rule.metric.interval == "ranking")
+            and baseline.other_classes
+        ):
+            raise rule.refusal(
+                f"the baseline's {what} also counts {quoted(baseline.other_classes)}, so it is another figure. "
+                "Use a macro average of F1, recall or precision, which is compared over what both share, "
+                "or make a new baseline."
+            )
         raise rule.refusal(
             f"the baseline has no {what} that means the same as this audit's. Make the baseline again with this "
             f'audit\'s classes, scores and options, and with a rule that names it, such as "{what}>=0".'
         )
     was_small = {place(by) for by, n in baseline.groups if not is_large_enough(by, n, smallest)}
-    for own, move in zip(values, found, strict=True):
+    pairs = list(zip(values, found, strict=True))
+    for own, move in [pair for pair in pairs if not pair[1] or _has_any(pair[1].before, pair[1].after)] or pairs:
         if move is None:
             yield own._replace(estimate=_NOT_SAVED)
         else:
             is_small = own.is_small or place(own.by) in was_small
-            yield own._replace(estimate=move.difference, ends=ends(move.before, move.after), is_small=is_small)
+            yield own._replace(
+                estimate=move.difference,
+                ends=ends(move.before, move.after),
+                is_small=is_small,
+                left_out=tuple(move.left_out),
+            )
+
+
+def _has_any(before: Estimate, after: Estimate) -> bool:
+    """A figure that is undefined on both sides has not changed. It is passed over, unless there is no other."""
+    return before.value is not None or after.value is not None
+
+
+def _check_ranges(rule: Rule, values: list[Value], baseline: Baseline) -> None:
+    """Quartiles move with the data, so their groups are seldom the baseline's."""
+    shared = {place(by) for by, _ in baseline.groups}
+    gone = {column for by in baseline.gone_groups if len(by) == 1 for column in by if _RANGE.fullmatch(by[column])}
+    for by in (own.by for own in values if own.by and len(own.by) == 1 and place(own.by) not in shared):
+        [(column, name)] = by.items()
+        if column in gone and _RANGE.fullmatch(name):
+            raise rule.refusal(
+                f"the ranges of {column!r} are not the baseline's, which has no {name!r}. "
+                "Give both runs the same edges with --cut."
+            )
 
 
 class Pairing:
@@ -58,8 +104,8 @@ class Pairing:
         if not any(has(owner, metric, bool(rule.label)) for owner in owners.values()):
             raise rule.refusal(f"the model {rival.name!r} has no {metric.id}. Give every model its scores.")
         where, spread_of, classes = None, None, len({own.label for own in values})
-        for own in values:
-            before = figure(owners[place(own.by)], metric.id, own.label)
+        pairs = [(own, figure(owners[place(own.by)], metric.id, own.label)) for own in values]
+        for own, before in [pair for pair in pairs if _has_any(pair[1], pair[0].estimate)] or pairs:
             own = own._replace(against=rival.name, ends=ends(before, own.estimate))
             if undefined := undefined_change(before, own.estimate, "for that model"):
                 yield own._replace(estimate=undefined)

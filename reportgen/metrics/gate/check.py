@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from reportgen.metrics.gate.rules import Rule
 from reportgen.metrics.gate.subjects import (
     Owner,
@@ -42,7 +44,7 @@ def check_rules(
 
         changed = [(rule, own) for rule, values in plain if rule.kind == "change" for own in values]
         asked = [key_of(rule.metric, own.label, place(own.by), positive) for rule, own in changed]
-        baseline = compare_with(saved, task_of(rows), model, positive, aliases, settings, asked)
+        baseline = compare_with(saved, task_of(rows), model, positive, aliases, settings, asked, rows.is_weighted)
     for rule, values in plain:
         families = [values]
         if rule.kind == "gap":
@@ -57,11 +59,21 @@ def check_rules(
             pairing = Pairing(measured, rows, partitions, plan)
             families = [list(pairing.from_model(rule, values, *rival)) for rival in enumerate(models[:-1])]
             if baseline:
-                families.append(list(from_baseline(rule, values, baseline, positive, settings.min_group)))
+                families.append(list(from_baseline(rule, values, baseline, rows, settings.min_group)))
             if not families:
                 raise rule.refusal("there is nothing to compare with. Add --baseline results.json, or a second model.")
-        requirements.append(_judged(rule, families, settings.level, rows.is_guarded))
+        judged = _judged(rule, families, settings.level, rows.is_guarded)
+        requirements.append(_with_gone(judged, rule, model, baseline) if baseline else judged)
     return requirements, baseline
+
+
+def _with_gone(judged: Requirement, rule: Rule, model: ModelResult, baseline: Baseline) -> Requirement:
+    """A rule for every class or group cannot vouch for one that has left the test set."""
+    label, group = ((part or "").strip().casefold() for part in (rule.label, rule.group))
+    classes = [*(name for name in baseline.classes if not model.classes[name].support), *baseline.other_classes]
+    groups = [by for by in baseline.gone_groups if group == "*" or [group] == [column.casefold() for column in by]]
+    gone: list[str | dict[str, str]] = [*(classes if label == "*" else []), *groups]
+    return replace(judged, certain=judged.certain and not gone, gone=gone)
 
 
 def _values(rule: Rule, model: ModelResult, aliases: dict[str, str], settings: Settings) -> list[Value]:
@@ -95,12 +107,13 @@ def _judged(rule: Rule, families: list[list[Value]], level: float, is_guarded: b
     failed = sum(not rule.holds(own.estimate.value) for own in values)
     certain = all(rule.holds(own.estimate.low) and rule.holds(own.estimate.high) for own in values)
     # A small group whose evidence is not decisive can still cast doubt on the rule.
-    certain = certain and all(rule.holds(own.estimate.value) for own in unjudged)
+    doubts = [own for own in unjudged if not failed and not rule.holds(own.estimate.value)]
+    doubt = min(doubts, key=lambda own: rule.margin(own.estimate), default=None)
     worst = min(values, key=lambda own: rule.margin(own.estimate))
     return Requirement(
         rule=rule.text,
         met=not failed,
-        certain=certain,
+        certain=certain and not failed and not doubt,
         metric=rule.metric.id,
         label=worst.label,
         by=worst.by,
@@ -112,4 +125,6 @@ def _judged(rule: Rule, families: list[list[Value]], level: float, is_guarded: b
         against=worst.against,
         paired=worst.paired,
         other=worst.other,
+        left_out=list(worst.left_out),
+        small_group=doubt.by if doubt else None,
     )

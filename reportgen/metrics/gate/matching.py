@@ -1,15 +1,24 @@
 """Which figure of saved results means the same as one of this audit."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from reportgen.exceptions import InputError, quoted
 from reportgen.metrics.catalog import IMPACT_RATIO, Metric
-from reportgen.metrics.gate.subjects import Place, by_place, figure, has
+from reportgen.metrics.gate.averages import average_without, base_of, counted_classes
+from reportgen.metrics.gate.subjects import Owner, Place, by_place, figure, has
 from reportgen.metrics.task import Task
 from reportgen.results import POOLED, Estimate, ModelResult, Results, Settings
 
 # With two classes, these are the same whichever is positive.
-_SYMMETRIC = ("roc_auc", "log_loss", "brier")
+SYMMETRIC = ("roc_auc", "log_loss", "brier")
+
+
+class Before(NamedTuple):
+    """`left_out` are the classes that only one run's average counted."""
+
+    estimate: Estimate
+    left_out: list[str]
 
 
 class Match:
@@ -27,18 +36,33 @@ class Match:
         self.old, self.task, self.model, self.settings = old, task, model, settings
         self.names = _names(old, model, aliases)
         self._old_names = {new: name for name, new in self.names.items()}
-        self._owners = by_place(old.audited)
+        self._owners, self._today = by_place(old.audited), by_place(model)
 
-    def before(self, metric: Metric, label: str | None, where: Place) -> Estimate | None:
+    def before(self, metric: Metric, label: str | None, where: Place) -> Before | None:
         """None where the baseline has no such figure. A pool of small groups may have had other members."""
         owner = self._owners.get(where)
         if owner is None or any(value == POOLED for _, value in where) or not self._is_alike(metric, label):
             return None
         if label is None:
-            return owner.metrics.get(metric.id)
+            return self._overall(metric, owner, self._today[where]) if metric.id in owner.metrics else None
         if label not in self._old_names or not has(owner, metric, per_class=True):
             return None
-        return figure(owner, metric.id, self._old_names[label])
+        return Before(figure(owner, metric.id, self._old_names[label]), [])
+
+    def _overall(self, metric: Metric, old: Owner, new: Owner) -> Before | None:
+        """An average that cannot be taken anew is not compared, nor is any figure of other sets of labels."""
+        then, now = (dict.fromkeys(counted_classes(owner, metric)) for owner in (old, new))
+        gone = [name for name in then if self.names.get(name) not in now]
+        left_out = [self.names.get(name, name) for name in gone]
+        left_out += [name for name in now if self._old_names.get(name) not in then]
+        if base_of(metric):
+            shared = average_without(old, metric, set(gone), self.task.exclusive)
+            return Before(shared, left_out) if shared else None
+        if not self.task.exclusive and not len(self.names) == len(self.old.labels) == len(self.model.classes):
+            return None
+        if left_out and metric.interval == "ranking" and self.task.id != "binary":
+            return None
+        return Before(old.metrics[metric.id], [])
 
     def _is_alike(self, metric: Metric, label: str | None) -> bool:
         old = self.old
@@ -52,7 +76,7 @@ class Match:
         then, now = old.audited.scores, self.model.scores
         if not then or not now or old.task != self.task.id:
             return False
-        if old.task == "binary" and metric.id in _SYMMETRIC:
+        if old.task == "binary" and metric.id in SYMMETRIC:
             return True
         is_of_same_class = (then.label and self.names.get(then.label, "")) == now.label
         is_same_kind = then.kind == now.kind or old.task == "binary"

@@ -2,6 +2,7 @@
 
 import operator
 import re
+from collections.abc import Iterable
 
 from msgspec import Struct
 
@@ -41,6 +42,12 @@ class Rule(Struct, frozen=True):
     def is_floor(self) -> bool:
         return self.operator[0] in ">≥"
 
+    @property
+    def subject(self) -> str:
+        """What it measures, as one would write it."""
+        own = self.metric.id + f"[{self.label}]" * bool(self.label)
+        return (own if self.kind == "value" else f"{self.kind}({own})") + f"@{self.group}" * bool(self.group)
+
     def holds(self, value: float | None) -> bool:
         # Rounding keeps 4 ÷ 5 from failing ">= 0.8" by its last bit.
         return value is not None and _OPERATORS[self.operator](round(value, 12), round(self.bound, 12))
@@ -59,6 +66,32 @@ class Rule(Struct, frozen=True):
 
     def refusal(self, why: str) -> InputError:
         return InputError(f"--require {self.text!r}: {why}")
+
+
+def parse_rules(texts: Iterable[str], task: Task) -> list[Rule]:
+    rules = [parse_rule(text, task) for text in dict.fromkeys(texts)]
+    changes = [rule for rule in rules if rule.kind == "change" and rule.metric not in catalog.UNDIRECTED]
+    guards = [rule for rule in changes if rule.is_floor == rule.metric.higher_is_better]
+    for rule in changes:
+        if not any(_covers(guard, rule) for guard in guards):
+            raise rule.refusal(
+                f"{'higher' if rule.metric.higher_is_better else 'lower'} is better for {rule.metric.id}, so this "
+                f'is met however much worse the model gets. Write "{_tolerating(rule, abs(rule.bound))}". '
+                "To limit a gain as well, give both rules."
+            )
+    return rules
+
+
+def _covers(guard: Rule, rule: Rule) -> bool:
+    parts = (guard.label, rule.label), (guard.group, rule.group)
+    return guard.metric.id == rule.metric.id and all(own == other or (own == "*" and other) for own, other in parts)
+
+
+def _tolerating(rule: Rule, loss: float) -> str:
+    is_floor = (
+        rule.is_floor if rule.kind == "gap" or rule.metric in catalog.UNDIRECTED else rule.metric.higher_is_better
+    )
+    return f"{rule.subject}>={0 - loss:g}" if is_floor else f"{rule.subject}<={loss:g}"
 
 
 def parse_rule(text: str, task: Task) -> Rule:
@@ -96,3 +129,10 @@ def _check_bound(rule: Rule) -> None:
         if rule.kind != "value":
             what, example = f"a {rule.kind} in {metric.id}", "five points as 0.05 or as 5%"
         raise rule.refusal(f"{what} runs from {lowest:g} to {highest:g}. Write {example}.")
+    # Brier's score, kappa and MCC have a wider range, but no working model can lose so much of it.
+    allowed = -rule.bound if rule.is_floor else rule.bound
+    if rule.kind != "value" and allowed >= 1 and width <= 2 and not is_ceiling_of_ratio:
+        raise rule.refusal(
+            f"that allows {100 * allowed:g} points, so it cannot fail. "
+            f'For {allowed:g}%, write "{_tolerating(rule, allowed / 100)}".'
+        )

@@ -27,6 +27,7 @@ class Value(NamedTuple):
     against: str | None = None
     paired: bool = False
     other: dict[str, str] | None = None
+    left_out: tuple[str, ...] = ()
 
 
 def name_of(owner: Owner) -> dict[str, str] | None:

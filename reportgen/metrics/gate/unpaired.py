@@ -1,10 +1,9 @@
 """The difference between two estimates of which only the intervals are known: Newcombe's method."""
 
-import math
 from functools import cache
 
 from reportgen.metrics.catalog import Metric
-from reportgen.metrics.proportions import corrected, normal_quantile
+from reportgen.metrics.proportions import corrected, lowest_difference, normal_quantile
 from reportgen.results import Estimate
 
 
@@ -27,10 +26,10 @@ def unpaired(metric: Metric, before: Estimate, after: Estimate, scale: float = 1
     change = round(new - old, 14) + 0.0
     if before.low is None or after.low is None:
         return Estimate(change, None, None)
-    down = math.hypot(new - after.at_least, scale * (before.at_most - old))
-    up = math.hypot(after.at_most - new, scale * (old - before.at_least))
+    low = float(lowest_difference(change, new - after.at_least, scale * (before.at_most - old)))
+    high = -float(lowest_difference(-change, scale * (old - before.at_least), after.at_most - new))
     width = max(metric.range[1] - metric.range[0], abs(change))
-    return Estimate(change, max(change - down, -width), min(change + up, width))
+    return Estimate(change, max(low, -width), min(high + 0.0, width))
 
 
 def ends(before: Estimate, after: Estimate) -> tuple[float, float] | None:

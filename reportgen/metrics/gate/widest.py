@@ -10,6 +10,7 @@ from reportgen.metrics.estimates import estimate
 from reportgen.metrics.gate.rules import Rule
 from reportgen.metrics.gate.subjects import Value
 from reportgen.metrics.gate.unpaired import stretch_for
+from reportgen.metrics.proportions import lowest_difference
 from reportgen.metrics.rates import ADJUSTED
 from reportgen.results import POOLED, Gap
 
@@ -54,10 +55,10 @@ def _widest(rule: Rule, groups: list[Value], others: list[Value], level: float) 
     (value, down, up), (other, other_down, other_up) = _margins(groups)[:, :, None], _margins(others)[:, None, :]
     is_pair = np.array(list(map(id, groups)))[:, None] != np.array(list(map(id, others)))
     difference = value - other
-    falls, rises = np.hypot(down, other_up), np.hypot(up, other_down)
+    ways = (difference, down, other_up), (-difference, other_down, up)
     stretch = stretch_for(level, int(is_pair.sum()) // (2 if groups is others else 1))
-    low = np.maximum(difference - stretch * falls, -difference - stretch * rises)[is_pair].max()
-    high = np.maximum(difference + rises, falls - difference)[is_pair].max()
+    low = np.max([lowest_difference(size, stretch * fall, stretch * rise)[is_pair] for size, fall, rise in ways])
+    high = -np.min([lowest_difference(*way)[is_pair] for way in ways])
     row, column = np.unravel_index(np.where(is_pair, np.abs(difference), -1).argmax(), is_pair.shape)
     first, second = groups[row], others[column]
     if groups is others and (difference[row, column] > 0) == rule.metric.higher_is_better:
