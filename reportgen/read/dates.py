@@ -103,8 +103,10 @@ def read_days(days: pl.Series) -> pl.Series:
     day, month = ("first", "second") if _is_day_first(parts, days) else ("second", "first")
     year = pl.col("year") + pl.col("is_short") * (2000 - 100 * (pl.col("year") >= _CENTURY_TURNS))
     months = pl.coalesce("month", month, "name", 3 * pl.col("quarter") - 2)
-    written = pl.format("{}-{}-{}", year, months, pl.coalesce("day", day, 1)).str.to_date("%Y-%m-%d", strict=False)
-    weeks = pl.format("{}-{}-1", year, "week").str.to_date("%G-%V-%u", strict=False)
+    written = pl.concat_str(year, months, pl.coalesce("day", day, 1), separator="-").str.to_date(
+        "%Y-%m-%d", strict=False
+    )
+    weeks = pl.concat_str(year, "week", pl.lit("1"), separator="-").str.to_date("%G-%V-%u", strict=False)
     return parts.select(pl.coalesce(written, weeks).alias(days.name)).to_series()
 
 
