@@ -65,7 +65,7 @@ def test_every_report_has_every_frame_and_displays(name):
     report = case(name)
     frames = {own: getattr(report, own) for own in FRAMES}
     assert all(list(frames[own]) == list(getattr(tickets()[0], own)) for own in FRAMES if own != "confusion")
-    totals = frames["confusion"].sum(axis=1 if report.results.task == "multilabel" else None)
+    totals = frames["confusion"].to_numpy().sum(axis=1 if report.results.task == "multilabel" else None)
     assert np.allclose(totals, next(iter(report.results.audited.classes.values())).total)
     without_frame = re.sub(r"<iframe.*</iframe>", "", report._repr_html_(), flags=re.DOTALL)
     text, tags = read_html(without_frame)
