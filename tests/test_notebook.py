@@ -79,6 +79,8 @@ def test_a_kernel_gives_the_stored_outputs_and_follows_an_edit(name):
     both = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(ISOLATE), *cells])
     ran = NotebookClient(both, timeout=120, kernel_name="python3").execute().cells[1:]
     (*fresh, verdict), (*changed, complaint) = outputs(ran[:size]), outputs(ran[size:])
+    if name == "label sets":
+        assert "left out" in changed.pop(0).text
     assert AGREES.fullmatch(verdict.text)
     assert "per_class, " in complaint.text and complaint.text.endswith("The prose describes the original counts.\n")
     assert {output.output_type for output in fresh + changed} == {"display_data"}
@@ -127,11 +129,98 @@ def test_an_edit_gives_the_figures_of_the_new_counts():
 @pytest.mark.parametrize("name", ["split", "split classes"])
 def test_the_counts_of_each_part_can_be_edited(name):
     book = quick_notebook(audit(name).results)
-    tags = ["model_counts", "group_counts", "period_counts", "fold_counts", "slices"]
+    tags = ["model_counts", "group_counts", "period_counts", "fold_counts", "slice_counts"]
     for tag in tags:
         edit(book, tag)
     printed = run(book)[1]
-    assert set(re.findall(r"^  (\w+),", printed, re.MULTILINE)) == {"models", "groups", "periods", "folds", "slices"}
+    assert set(re.findall(r"^  (\w+),", printed, re.MULTILINE)) == {*tags, *(f"{tag[:-7]}s" for tag in tags)}
+
+
+def run_with(name, tag, code):
+    """A run with more code after a cell."""
+    book = quick_notebook(audit(name).results)
+    cell(book, tag).source += f"\n{code}"
+    return run(book)
+
+
+CYCLE = "for i, j in [(0, 1), (1, 2), (2, 0)]: confusion.iloc[i, j] += 1; confusion.iloc[j, i] -= 1"
+
+
+@pytest.mark.parametrize(
+    ("name", "tag", "code", "named", "table", "quoted"),
+    [
+        ("balanced", "data", CYCLE, "confusion, cat: dog count, fox count", "overall", "kappa_low"),
+        ("split", "group_counts", "group_counts.loc['x'] = 9", "group_counts, x: ", "groups", "impact_ratio"),
+        ("split", "fold_counts", "fold_counts = fold_counts[1:]", "fold_counts, 0: ", None, None),
+        ("split classes", "group_counts", "group_counts.iloc[1, 3] -= 1", ": 1 TN\n", "groups", "impact_ratio"),
+        ("split", "slice_counts", "slice_counts *= 2", ": total, wrong\n", "slices", "expected"),
+        ("split", "data", "confusion.iloc[0, 1] += 1", "per_class, 0: ", "slices", "share_of_errors"),
+        (
+            "everything",
+            "calibration_counts",
+            "calibration.loc['bin 2', 'stated'] = 0.9",
+            "bin 2: stated",
+            "bins",
+            "observed_low",
+        ),
+        ("everything", "threshold_counts", "threshold_counts *= 2", "threshold_counts, ", None, None),
+        ("everything", "curve_counts", "curve_counts['fast'].loc[9, 'TP'] += 1", "fast: 9 TP", "models", "roc_auc"),
+        ("label sets", "data", "overlaps.loc[[1, 2], 'answered'] = False", "overlaps, 2: ", "overall", "macro_f1_low"),
+    ],
+)
+def test_any_edit_is_named_and_ends_the_quoting(name, tag, code, named, table, quoted):
+    names, printed = run_with(name, tag, code)
+    assert named in printed and "differ from the report" in printed
+    if table:
+        assert quoted in run_with(name, tag, "")[0][table] and quoted not in names[table]
+
+
+@pytest.mark.parametrize("name", ["rare", "unanswered", "weighted", "label sets", "split classes"])
+@pytest.mark.parametrize("order", ["[::-1]", "[:, ::-1]"])
+def test_the_order_of_the_labels_changes_nothing(name, order):
+    assert AGREES.fullmatch(run_with(name, "data", f"confusion = confusion.iloc{order}")[1])
+
+
+def test_a_class_can_be_added():
+    names, printed = run_with("rare", "data", "confusion.loc['new'] = 0; confusion['new'] = [0, 5, 15]")
+    assert names["per_class"].precision["new"] == 0.75 and names["overall"].accuracy.item() == 9955 / 10020
+    assert "per_class, new: support" in printed
+
+
+@pytest.mark.parametrize(
+    ("name", "tag", "code"),
+    [
+        ("rare", "data", "confusion.loc['disease', 'helthy'] = 20"),
+        ("rare", "data", "confusion.loc['helthy', 'helthy'] = 20"),
+        ("rare", "data", "confusion.loc['disease', 'healthy'] = -7"),
+        ("rare", "data", "confusion.index = confusion.columns = ['ill', 'well']"),
+        ("split", "data", "confusion.loc[0, 1] = 7"),
+        ("split", "data", "confusion.loc[0] = 0; confusion[0] = 1"),
+        ("unanswered", "data", "confusion.columns = [*classes, 'none']"),
+        ("label sets", "data", "confusion.loc['evn', 'TP'] = 7"),
+        ("split", "group_counts", "group_counts.iloc[0, 0] = -1"),
+        ("split", "slice_counts", "slice_counts['wrnog'] = 1"),
+    ],
+)
+def test_an_edit_that_makes_no_sense_gets_a_plain_message(name, tag, code):
+    with pytest.raises(ValueError, match=r"needs .* 0 or more"):
+        run_with(name, tag, code)
+
+
+def test_a_typo_in_a_list_of_cells_is_not_dropped():
+    book = quick_notebook(reportgen.audit(*noisy_labels(0, 800, 31)).results)
+    cell(book, "data").source = cell(book, "data").source.replace('["0", "0", ', '["0", "O", ')
+    with pytest.raises(ValueError, match="same text labels"):
+        run(book)
+
+
+def test_exact_match_is_left_out_while_its_counts_are_behind():
+    code = "confusion.loc['even', ['TP', 'FN']] += [1, -1]"
+    names, printed = run_with("label sets", "data", code)
+    assert "left out" in printed and not {"accuracy", "accuracy_low", "samples_f1"} & set(names["overall"])
+    names, printed = run_with("label sets", "data", code + "\noverlaps.loc[[0, 5], 'rows'] += [-1, 1]")
+    assert "left out" not in printed and names["overall"].accuracy.item() == 1445 / 1797
+    assert "samples_f1" in names["overall"]
 
 
 def test_a_matrix_of_zeros_raises_nothing():
@@ -173,6 +262,18 @@ def test_the_last_cell_repeats_the_audit():
         assert repeated(report) == report.results
     report = reportgen.audit(frame, weight="w", title='"T"\n')
     assert repeated(report, frame) == report.results
+
+
+def test_the_last_cell_asks_for_data_and_says_its_shape():
+    truth, site = np.arange(90) % 3, np.arange(90) % 2
+    proba = np.random.default_rng(0).dirichlet([1, 1, 1], 90)
+    report = reportgen.audit(truth, proba.argmax(axis=1), proba=proba, by={"si\nte": site})
+    source = cell(quick_notebook(report.results), "repeat").source
+    with pytest.raises(ValueError, match="holds no rows"):
+        exec(source.replace("REPEAT = False", "REPEAT = True"), {})
+    assert all(name in source.split("data = ")[0] for name in ["y_true", "y_pred", "proba.0", "si↵te"])
+    frame = pd.DataFrame(proba).add_prefix("proba.").assign(y_true=truth, y_pred=proba.argmax(axis=1))
+    assert repeated(report, frame.assign(**{"si\nte": site})).models == report.results.models
 
 
 @pytest.mark.skipif(not shutil.which("ruff"), reason="needs ruff")

@@ -32,6 +32,8 @@ from reportgen.wording.sentences import Sentences
 # Longer code is folded, and longer tables scroll.
 MOST_LINES, MOST_ROWS = 45, 45
 MOST_GROUP_ROWS = 200
+# Counts have a cell of their own, so that a cell put after it can edit them.
+COUNTS_OF = {"slices": "slice_counts", "thresholds": "threshold_counts", "calibration": "calibration_counts"}
 
 
 def _cell_for(section: str, block: Table | Figure | Heatmap, facts: Facts) -> str | None:
@@ -133,8 +135,8 @@ class _Book:
             if "part_figures" not in self.written:
                 self.code("part_figures")
             self.code("part_counts", tag=f"{part.noun}_counts", part=part)
-        if name == "curves":
-            self.code("curve_counts")
+        if name in COUNTS_OF:
+            self.code(COUNTS_OF[name])
         self.code(name, caption, part=part)
         if name == "groups" and part and len(part.rows) <= MOST_GROUP_ROWS:
             self.text([Paragraph(self.say.group_errors())])
@@ -143,10 +145,11 @@ class _Book:
     def _opening(self) -> None:
         say, facts = self.say, self.facts
         self.text([Paragraph(say.introduction(self.d.model.name if self.d.comparisons else None))], plain(say.counts()))
-        for name in ("setup", "data"):
+        # The curves' counts come early, since tables quote ROC AUC only while they are unchanged.
+        for name in ("setup", "data", *["curve_counts"] * bool(facts["curves"])):
             self.code(name)
         self.text([Paragraph(say.workings(facts["has_intervals"]))])
-        for name in ("reported", "helpers", "intervals", "class_figures", "overall"):
+        for name in ("reported", "comparing", "helpers", "intervals", "class_figures", "counts", "overall"):
             self.code(name)
         self.text([], plain(say.at_a_glance()))
         if short := facts["short_names"]:

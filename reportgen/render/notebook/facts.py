@@ -1,5 +1,6 @@
 """What the cells' templates are filled with: the counts, the formulas, and the figures that the report states."""
 
+import re
 from collections.abc import Iterable
 from statistics import NormalDist
 from typing import Any
@@ -17,6 +18,8 @@ from reportgen.metrics import catalog
 from reportgen.metrics.expression import Expression, Mean, Operation, Symbol, map_parts
 from reportgen.metrics.proportions import EXACT_BELOW
 from reportgen.render.glyphs import is_common
+from reportgen.render.notation import PYTHON
+from reportgen.render.notebook.counts import reported_counts
 from reportgen.render.notebook.parts import Stated, counts_of, distinct, is_binary, parts_of, stated, tidy
 from reportgen.render.notebook.repeat import repeating_call
 from reportgen.render.notebook.running import STYLE
@@ -32,6 +35,7 @@ from reportgen.wording.sentences import Sentences
 # stand for it.
 MOST_WRITTEN_OUT, MOST_IN_MATRIX = 30, 3000
 Facts = dict[str, Any]
+NO_SCORES: Facts = {"curves": {}, "thresholds": [], "bins": [], "scored_label": None}
 
 
 def _all_answered(expression: Expression) -> Expression:
@@ -58,6 +62,8 @@ def _data(d: Diagnosis, outcomes: list[str]) -> Facts:
     return {
         "labels": labels,
         "matrix": matrix,
+        "errors": [[true, said, count] for (true, said), count in counts.items() if true != said and count],
+        "has_blanks": has_blanks,
         "is_matrix": is_matrix,
         "is_dense": is_dense,
         "no_answer": no_answer,
@@ -85,6 +91,9 @@ def _formulas(d: Diagnosis, outcomes: list[str]) -> Facts:
         "class_metrics": of_classes,
         "steps": steps,
         "overall_metrics": [shorter.get(own, own) for own in d.task.own_metrics if own not in steps],
+        "of_overlaps": [
+            own.id for own in d.task.own_metrics if re.search("exact_rows|row_f1_sum", PYTHON.write(own.expression))
+        ],
         "averaged": [metric.id for metric in catalog.averaged_metrics(betas(d))],
         "rates": [metric.id for metric in (*catalog.OTHER_RATES, *catalog.ERROR_RATES)],
         "macro_mean": Mean(scores),
@@ -119,6 +128,22 @@ def _short_names(names: Iterable[str]) -> dict[str, str]:
     }
 
 
+def _guards(facts: Facts, say: Sentences) -> Facts:
+    """What finds an edit, and what refuses one that makes no sense."""
+    frames = reported_counts(facts)
+    named = [facts["positive"], facts["scored_label"], facts["no_answer"] if facts["has_blanks"] else None]
+    needed = [name for name in dict.fromkeys(named) if name is not None]
+    shared = [name for name in ("confusion", "overlaps") if name in frames] + ["curve_counts"] * bool(facts["curves"])
+    return {
+        "reported_counts": frames,
+        "has_copies": bool(frames or facts["curves"]),
+        "shared": ["per_class", *shared],
+        "needed_columns": needed,
+        "unfit_matrix": plain(say.unfit_matrix(needed)),
+        "overlaps_differ": plain(say.overlaps_differ()),
+    }
+
+
 def notebook_facts(d: Diagnosis, say: Sentences, has_intervals: bool) -> Facts:
     results, model = d.results, d.model
     # Results of 0.1.0 count no row as unanswered, whatever their confusion holds.
@@ -132,7 +157,7 @@ def notebook_facts(d: Diagnosis, say: Sentences, has_intervals: bool) -> Facts:
     overall += [name for name in (*headline, *further) if name not in of_classes]
     is_brief = len(model.classes) > MOST_WRITTEN_OUT and has_intervals
     slices, of_slices = _slices(d, say.of("slices"))
-    of_scores, scored = score_facts(d, say, model.scores) if model.scores else ({}, {})
+    of_scores, scored = score_facts(d, say, model.scores) if model.scores else (NO_SCORES, {})
     reported = {
         "per_class": {
             name: {"support": [tidy(entry.support)], "FP": [tidy(entry.fp)]}
@@ -147,13 +172,13 @@ def notebook_facts(d: Diagnosis, say: Sentences, has_intervals: bool) -> Facts:
     ids = [name for table in reported.values() for row in table.values() for name in row]
     metrics = list(d.task.metrics(dict.fromkeys([*of_classes, *ids])))
     shown = [own for own in metrics if not own.average or own.id in ("macro_f1", "micro_f1", *headline, *further)]
-    titles = {own.id: capital(own.name) for own in shown} | {name: name for name in outcomes[:4]}
-    titles = {name: text for name, text in titles.items() if text != name.replace("_", " ").capitalize()}
+    titles = {own.id: capital(own.name) for own in shown}
+    titles = {name: text for name, text in titles.items() if text != capital(name.replace("_", " "))}
     drawn = [*facts["labels"], *(name for key, part in parts.items() if key != "periods" for name in part.reported)]
     short_names = _short_names(drawn)
     computed = {*of_classes, *(own.id for own in d.task.overall_metrics(betas(d)))}
     fixed = [name for name in headline if name not in computed or (name == "accuracy" and not d.task.exclusive)]
-    return {
+    facts = {
         **facts,
         **of_scores,
         "style": STYLE,
@@ -184,4 +209,6 @@ def notebook_facts(d: Diagnosis, say: Sentences, has_intervals: bool) -> Facts:
         "model_name": parts["models"].every[-1] if "models" in parts else None,
         "slices": slices,
         "repeat": repeating_call(results, say),
+        "no_data": plain(say.no_data()),
     }
+    return facts | _guards(facts, say)

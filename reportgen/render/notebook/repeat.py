@@ -1,19 +1,32 @@
 """The call that repeats an audit."""
 
+import textwrap
 from typing import NamedTuple
 
-from reportgen.render.notebook.source import literal
+from reportgen.render.notebook.source import WIDTH, literal
 from reportgen.results import Results
+from reportgen.text import plain, printable
 from reportgen.wording.sentences import Sentences
 
 
 class Call(NamedTuple):
-    """Where no file can be named, the reader must supply `data`, and `remark` says how."""
+    """Where no file can be named, the reader must supply `data`, and the lines of `remark` say how."""
 
     function: str
     arguments: str
-    data: str = ""
-    remark: str = ""
+    remark: tuple[str, ...] = ()
+
+
+def _shape(results: Results, say: Sentences) -> tuple[str, ...]:
+    """What the reader's data must hold."""
+    source, model = results.source, results.audited
+    others = [column for group in model.groups for column in group.by] + [source.options.get("time")]
+    further = [name for name in dict.fromkeys(others) if name is not None and name not in source.reading.values()]
+    # An array of probabilities has one name, where a frame needs a column for each class.
+    arrays = [name for name in source.options.get("proba", []) if name in source.reading.values()]
+    example = f"{arrays[0]}.{results.labels[0]}" if arrays else None
+    text = say.your_data(source.reading, further, example, results.scan is not None)
+    return tuple(textwrap.wrap(printable(plain(text)), WIDTH - 6))
 
 
 def repeating_call(results: Results, say: Sentences) -> Call:
@@ -34,4 +47,4 @@ def repeating_call(results: Results, say: Sentences) -> Call:
     function = "audit" if source.command == "compare" and len(files) < 2 else source.command
     if is_named or source.command == "scenario":
         return Call(function, arguments)
-    return Call(function, arguments, "...", " ".join(say.your_data().split()))
+    return Call(function, arguments, _shape(results, say))

@@ -56,7 +56,7 @@ def score_facts(d: Diagnosis, say: Sentences, scores: ScoreResult) -> tuple[dict
     }
     reported = {
         "thresholds": {name: _outcome(own) for name, own in named.items()},
-        "calibration": {
+        "bins": {
             f"bin {at}": stated({"observed": own.observed}, ["observed"])
             for at, own in enumerate(scores.calibration, 1)
         },
