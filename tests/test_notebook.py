@@ -220,7 +220,7 @@ def test_exact_match_is_left_out_while_its_counts_are_behind():
     assert "left out" in printed and not {"accuracy", "accuracy_low", "samples_f1"} & set(names["overall"])
     names, printed = run_with("label sets", "data", code + "\noverlaps.loc[[0, 5], 'rows'] += [-1, 1]")
     assert "left out" not in printed and names["overall"].accuracy.item() == 1445 / 1797
-    assert "samples_f1" in names["overall"]
+    assert "samples_f1" in names["overall"] and "accuracy" not in names["no_skill"]
 
 
 def test_a_matrix_of_zeros_raises_nothing():
