@@ -109,6 +109,8 @@ class Features(Struct, frozen=True):
     set_aside: dict[str, Any]
     keys: dict[str, Ints]
     profile: Ints
+    # The column of --time, which describes no slice alone, since changes over time are told elsewhere.
+    time: str | None = None
 
 
 class Times(Struct, frozen=True):

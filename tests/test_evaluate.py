@@ -91,6 +91,13 @@ def test_folds_with_the_same_truths_are_still_different_cases():
     assert reportgen.evaluate(GaussianNB(), features, truth, cv=3).results.sampling.copies == 1
 
 
+def test_leaving_one_site_out_names_the_site_that_fails():
+    (features, truth), site = data(rows=2400), np.arange(2400) % 6
+    features[site == 3] *= -1
+    report = reportgen.evaluate(GaussianNB(), features, truth, cv=selection.LeaveOneGroupOut(), groups=site)
+    assert [fold.name for fold in model(report).folds if fold.stands_out] == ["4"]
+
+
 def test_leaving_one_out_gives_the_pooled_figures_alone():
     features, truth = data(rows=40)
     report = reportgen.evaluate(GaussianNB(), features, truth, cv=selection.LeaveOneOut())

@@ -353,3 +353,14 @@ def test_the_interval_of_a_gap_covers():
 )
 def test_a_rule_that_cannot_apply_gives_the_fix(text, message):
     refused(message, reportgen.audit, SAMPLES / "diabetes.csv", pred="tree", positive="fast", by="sex", require=text)
+
+
+def test_a_late_collapse_leads_the_verdict_before_the_pooled_loss_against_the_baseline():
+    random, day = np.random.default_rng(0), np.arange(8000) // 40
+    truth = random.integers(0, 2, 8000)
+    before = reportgen.audit(truth, truth ^ (random.random(8000) < 0.1))
+    now = reportgen.audit(
+        truth, truth ^ (random.random(8000) < np.where(day < 170, 0.1, 0.4)), time=day, baseline=before
+    )
+    assert "overall, but only" in repr(now)
+    assert "clearly worse" in now.verdict

@@ -202,7 +202,21 @@ def test_misses_that_the_probabilities_foresee_are_no_blind_spot(is_blind):
     stated = np.where(is_hard & is_blind, 0.02, risk)
     report = reportgen.audit(1 * (random.random(8000) < risk), 1 * (stated > 0.5), score=stated, scan=table)
     assert (slices(report)[0]["label"], slices(report)[0]["is_foreseen"]) == ("1", not is_blind)
-    assert findings(report)["weak-slice"].severity == ("critical" if is_blind else "warning")
+    assert findings(report)["weak-slice"].severity == ("critical" if is_blind else "note")
+
+
+def test_a_slice_may_begin_on_some_day_but_time_alone_is_no_slice():
+    late = {"column": "day", "above": "2025-06-30"}
+    table = table_with(planted := [late, {"column": "channel", "values": ["c01"]}], 0.4)
+    assert overlap(table, slices(scan(table, time="day"))[0], planted) > 0.85
+    report = scan(table_with([late], 0.3), time="day")
+    assert (slices(report), "changed-over-time" in findings(report)) == ([], True)
+
+
+def test_too_few_rows_or_clusters_give_no_all_clear():
+    table = table_with(OLD_AT_TWO_SITES)
+    for report in (scan(table.head(50)), scan(table, cluster="channel")):
+        assert "too few independent cases to search" in report.verdict
 
 
 def test_counts_are_as_many_rows():

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from reportgen.document.blocks import Block, Bullets, Cell, Heading, Paragraph, Table
 from reportgen.findings.diagnosis import Diagnosis
-from reportgen.findings.slices import regressions, weak_slices
+from reportgen.findings.slices import is_too_small, regressions, weak_slices
 from reportgen.results import Scan, Slice
 from reportgen.rounding import amount, percent
 from reportgen.text import label
@@ -32,6 +32,8 @@ def _conclusion(d: Diagnosis, scan: Scan, say: Sentences) -> str:
         return say.nothing_to_search()
     if slices := weak_slices(d):
         return say.some(slices, scan.has_more, d.model.name if d.comparisons else None)
+    if is_too_small(d):
+        return say.too_few_to_search()
     return say.no_errors() if d.perfect else say.no_slice()
 
 

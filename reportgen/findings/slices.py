@@ -18,6 +18,12 @@ def regressions(d: Diagnosis) -> list[Comparison]:
     return [] if d.is_unusable else [pair for pair in d.comparisons if pair.slices]
 
 
+def is_too_small(d: Diagnosis) -> bool:
+    """Whether hardly any slice could have enough rows, or clusters, to be named."""
+    settings, clusters = d.results.settings, d.results.sampling and d.results.sampling.clusters
+    return d.results.n < 2 * settings.min_group or 0 < (clusters or 0) <= settings.smallest_named
+
+
 def _fails_badly(d: Diagnosis, own: Slice) -> bool:
     """As a group does. A search finds some tiny corner in any model, and a threshold of ours is not its fault."""
     rate, usual = own.error_rate, own.expected if own.label is None else min(own.expected, own.elsewhere)
@@ -58,6 +64,8 @@ def slice_sentences(d: Diagnosis, headline: list[Said]) -> Iterator[Said]:
     told = [pair.slices[0].conditions for pair in regressions(d)]
     if slices and slice_headline(d) not in headline and slices[0].conditions not in told:
         yield said("weakest_slice", worst=slices[0])
+    elif scan and not slices and is_too_small(d):
+        yield said("too_few_to_search")
     elif scan and not slices and not d.perfect and not regressions(d):
         telling = [name for name, reason in scan.set_aside.items() if reason in ("prediction", "score", "errors")]
         yield said("no_weak_slice", columns=len(scan.columns), set_aside=telling)
@@ -68,7 +76,9 @@ def slice_sentences(d: Diagnosis, headline: list[Said]) -> Iterator[Said]:
 
 def weak(d: Diagnosis) -> Findings:
     if slices := weak_slices(d):
-        severity: Severity = "critical" if _failing(d) else "note" if slices[0].is_slight else "warning"
+        severity: Severity = (
+            "critical" if _failing(d) else "note" if slices[0].is_slight or slices[0].is_foreseen else "warning"
+        )
         yield found("weak-slice", severity, worst=_failing(d) or slices[0], more=len(slices) - 1)
     for pair in regressions(d):
         facts = {"new": pair.b, "old": pair.a, "worst": pair.slices[0], "more": len(pair.slices) - 1}

@@ -198,10 +198,17 @@ def improvement_headline(d: Diagnosis) -> Said | None:
     return None
 
 
-def time_headline(d: Diagnosis) -> Said | None:
-    worsenings = [change for change in error_changes(d) if change.is_worse]
-    if worsenings and (lately := worse_lately(d)) and thresholds.is_large_fall(lately.best, lately.move.values[1]):
+def worsening_headline(d: Diagnosis) -> Said | None:
+    lately = worse_lately(d) if any(change.is_worse for change in error_changes(d)) else None
+    if lately and thresholds.is_large_fall(lately.best, lately.move.values[1]):
         return said("headline_worse_now", move=lately.move, period=lately.period)
+    return None
+
+
+def time_headline(d: Diagnosis) -> Said | None:
+    if headline := worsening_headline(d):
+        return headline
+    worsenings = [change for change in error_changes(d) if change.is_worse]
     if (bad := bad_times(d)) and falls_far(*bad.move.values):
         return said("headline_bad_times", bad=bad)
     spells = [change for change in worsenings if falls_far(*change.overall.values) and not change.is_mixed_with_classes]
@@ -258,7 +265,7 @@ def class_mix_changed(d: Diagnosis) -> Findings:
 
 
 def uneven_over_time(d: Diagnosis) -> Findings:
-    if (bad := bad_times(d)) and (bad.matters or bad.dips.is_exceptional):
+    if (bad := bad_times(d)) and (bad.dips.is_exceptional or thresholds.is_large_fall(*bad.move.values)):
         yield found("uneven-over-time", "warning" if bad.matters else "note", bad=bad)
 
 

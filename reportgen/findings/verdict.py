@@ -16,7 +16,7 @@ from reportgen.findings.pairs import errors
 from reportgen.findings.release import is_open_though_unchanged
 from reportgen.findings.slices import slice_headline, slice_sentences
 from reportgen.findings.thresholds import reaches
-from reportgen.findings.time import improvement_headline, time_headline, time_sentences
+from reportgen.findings.time import improvement_headline, time_headline, time_sentences, worsening_headline
 from reportgen.rounding import printed_gap
 from reportgen.said import Said, said
 
@@ -39,7 +39,7 @@ def verdict(d: Diagnosis) -> Verdict:
     headline = (
         [*doubt_of_data(d)]
         or _of_comparison(d)
-        or [ranking_headline(d) or lack_of_skill(d) or baseline_headline(d) or _failing_part(d) or own_headline(d)]
+        or [ranking_headline(d) or lack_of_skill(d) or _since_baseline(d) or _failing_part(d) or own_headline(d)]
     )
     comparison, model = list(comparison_sentences(d)) if d.comparisons else [], _of_model(d)
     if not d.perfect:
@@ -53,6 +53,12 @@ def _of_comparison(d: Diagnosis) -> list[Said]:
     headline = comparison_headline(d)
     fall = baseline_headline(d, "yet_worse_since") if len(headline) == 1 else None
     return [*headline, fall] if fall else headline
+
+
+def _since_baseline(d: Diagnosis) -> Said | None:
+    """The baseline is compared with the pooled figures, which may not describe the model as it is now."""
+    fall = baseline_headline(d)
+    return fall and (worsening_headline(d) or improvement_headline(d) or fall)
 
 
 def _failing_part(d: Diagnosis) -> Said | None:

@@ -49,9 +49,8 @@ def label_rows(rows: Rows, names: Names | None, settings: LabelSettings) -> Pred
     columns = {
         field.names[0]: rows.features[field.names[0]] for field in layout.features if field.columns[0] not in scores
     }
-    return replace(
-        labelled, features=scanned(labelled, columns, free_text, settings, layout.truth.table.has_model_inputs)
-    )
+    features = scanned(labelled, columns, free_text, settings, layout.truth.table.has_model_inputs)
+    return replace(labelled, features=replace(features, time=layout.time.columns[0] if layout.time else None))
 
 
 def _look_like_sets(rows: Rows, settings: LabelSettings) -> bool:

@@ -18,7 +18,10 @@ def features_to_scan(layout: Layout, settings: LayoutSettings, log: Log) -> list
     """Without --scan there are none, and the log says how many there could be."""
     tables = list(dict.fromkeys(field.table for field in layout.label_fields + layout.score_fields))
     doubtful = [model.scores.field for model in layout.models if model.scores and not model.scores.asked]
-    unused = _unused(tables, layout, settings, [own for own in doubtful if settings.scan and len(own.columns) == 1])
+    # A score that was only recognised by its name may be a feature, such as a credit score. A slice may be weak
+    # only from some day on.
+    shared = [own for own in (*doubtful, layout.time) if own and settings.scan and len(own.columns) == 1]
+    unused = _unused(tables, layout, settings, shared)
     if not settings.scan:
         log.unused_columns = sum(not (is_id(name) or is_index(name) or is_plain(name)) for name in unused)
         return []
@@ -43,13 +46,12 @@ def too_many_columns(count: int) -> InputError:
 
 
 def _unused(
-    tables: Sequence[Table], layout: Layout, settings: LayoutSettings, doubtful: Collection[Field]
+    tables: Sequence[Table], layout: Layout, settings: LayoutSettings, shared: Collection[Field]
 ) -> dict[str, Field]:
     """A name that several files have is the first one's."""
     if given := [(table, name, column) for table in tables for name, column in table.features.items()]:
         return {name: Field(table, (column,), "feature", (name,)) for table, name, column in given}
-    # A score that was only recognised by its name may turn out to be a feature, such as a credit score.
-    taken = {column for field in layout.fields if field not in doubtful for column in field.columns}
+    taken = {column for field in layout.fields if field not in shared for column in field.columns}
     unused: dict[str, Field] = {}
     for table in tables:
         for name in table.columns:

@@ -4,7 +4,7 @@ import numpy as np
 from msgspec.structs import replace
 from scipy.special import chdtrc, ndtr, stdtr
 
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Floats, Ints, distinct
 from reportgen.metrics.contrasts import Series, Sums, Tally, error_series, placed_cells, share_series, usual_spread
 from reportgen.metrics.groups import split
 from reportgen.metrics.measure import Plan, measure
@@ -25,6 +25,9 @@ def by_fold(model: ModelResult, rows: Predictions, folds: Grouping, plan: Plan) 
     if rows.copies > 1 and rows.weight_squares is not None:
         # Within a fold, each case occurs once.
         rows = replace(rows, weight_squares=rows.weight_squares / rows.copies)
+    if rows.cluster is not None and len(distinct([rows.cluster, folds.codes])[0]) == len(np.unique(folds.codes)):
+        # Where one site at a time is left out, a fold's figures are about that site, and its rows are the evidence.
+        rows = replace(rows, cluster=None)
     named = [(by["fold"], subset) for by, subset in partition]
     proper = [(name, subset) for name, subset in named if name not in (POOLED, MISSING_GROUP)]
     odd = _oddities(rows, proper, plan.model) if plan.level and len(proper) > 1 else {}

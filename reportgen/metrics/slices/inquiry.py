@@ -30,6 +30,7 @@ class Subject:
     def __init__(self, rows: Predictions, model: int, rival: int | None, settings: Settings, alpha: float) -> None:
         assert rows.features is not None
         self.rows, self.model, self.rival, self.features = rows, model, rival, rows.features.searched
+        self.time = rows.features.time
         self.alpha, self.fewest_units = alpha, settings.smallest_named
         self.smallest = max(settings.min_group, settings.smallest_named)
         whole = Sample(rows.cells, model)

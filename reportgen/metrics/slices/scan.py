@@ -45,7 +45,8 @@ def weak_slices(subject: Subject) -> Findings:
             break
         first = max(best, key=lambda own: own.margin + ALL_ROWS_FIRST * (own.inquiry.question.label is None))
         inquiry, conditions, rows, needed = first.inquiry, first.conditions, first.rows, first.needed
-        if inquiry.is_weak(rows, needed):
+        is_of_time = all(subject.features[own.feature].column == subject.time for own in conditions)
+        if not is_of_time and inquiry.is_weak(rows, needed):
             found = inquiry.described(conditions, rows, needed)
             if len(slices) == MOST_SLICES:
                 has_more = True
