@@ -73,7 +73,7 @@ def analyse(
     predictions: Predictions,
     options: Options,
     source: Source,
-    replay: Replay,
+    replay: Replay = FIRST_RUN,
     scanned: Predictions | None = None,
     baseline: SavedRun | Baseline | None = None,
 ) -> Results:
