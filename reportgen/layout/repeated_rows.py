@@ -5,8 +5,6 @@ import polars as pl
 from reportgen.layout.fields import Field, Layout
 from reportgen.predictions import COPIES_AGREE, FEWEST_REPEATS
 from reportgen.read.column_names import is_id, names_people, words
-from reportgen.read.table import Table
-from reportgen.read.values import as_text
 
 _MOST_ROWS, _MOST_COLUMNS = 50_000, 30
 _FEWEST_CASES = 50
@@ -21,7 +19,7 @@ def repeated_rows(layout: Layout) -> Field | None:
     others = [name for name in table.columns if name not in labels and name not in places]
     if not (others := sorted(others, key=lambda name: not _may_name_cases(name))[:_MOST_COLUMNS]):
         return None
-    rows = _first_rows(table, list(dict.fromkeys([*others, *places, *layout.truth.columns])))
+    rows = table.first_texts(list(dict.fromkeys([*others, *places, *layout.truth.columns])), _MOST_ROWS)
     repeating = [name for name in (*others, *places) if rows[name].n_unique() <= (1 - FEWEST_REPEATS) * rows.height]
     for name in repeating:
         is_filled = not rows[name].fill_null("").eq("").any()
@@ -41,15 +39,6 @@ def repeated_rows(layout: Layout) -> Field | None:
 
 def _may_name_cases(name: str) -> bool:
     return is_id(name) or names_people(" ".join(words(name)[-1:]))
-
-
-def _first_rows(table: Table, columns: list[str]) -> pl.DataFrame:
-    parts, rows = [], 0
-    for batch in [table.head] if table.is_whole else table.batches(columns):
-        parts.append(pl.DataFrame([as_text(batch[name].head(_MOST_ROWS - rows)) for name in columns]))
-        if (rows := rows + parts[-1].height) >= _MOST_ROWS:
-            break
-    return pl.concat(parts)
 
 
 def _pairs(rows: pl.DataFrame, columns: list[str]) -> float:

@@ -69,6 +69,15 @@ class Table:
             )
         return pl.concat([part.filter(lots < limit) for part, lots in parts], how="vertical_relaxed")
 
+    def first_texts(self, columns: Sequence[str], most: int) -> pl.DataFrame:
+        """The first rows, as text. Of a cluster's table, only those that were collected already."""
+        parts, rows = [], 0
+        for batch in [self.head] if self.is_whole or self.on_cluster else self.batches(columns):
+            parts.append(pl.DataFrame([as_text(batch[name].head(most - rows)) for name in columns]))
+            if (rows := rows + parts[-1].height) >= most:
+                break
+        return pl.concat(parts)
+
     def distinct(self, columns: Sequence[str]) -> pl.DataFrame:
         """Each combination of values that occurs, as text."""
         batches = [self.head] if self.is_whole else self.batches(columns, merge=True)

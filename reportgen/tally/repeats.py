@@ -1,11 +1,8 @@
 """Ids that repeat, in rows that nothing says belong together."""
 
-import polars as pl
-
 from reportgen.layout.fields import Layout
 from reportgen.read.column_names import names_cases
 from reportgen.read.table import Table
-from reportgen.read.values import as_text
 
 # Enough to reach the second run of most test sets, without holding every id of a large file.
 _MOST_ROWS = 200_000
@@ -24,11 +21,6 @@ def repeated_ids(layout: Layout, joined_on: str | None) -> dict[str, int]:
 
 
 def _repeats(table: Table, name: str) -> int:
-    parts, rows = [], 0
-    for batch in [table.head] if table.is_whole or table.on_cluster else table.batches([name]):
-        parts.append(as_text(batch[name].head(_MOST_ROWS - rows)))
-        if (rows := rows + len(parts[-1])) >= _MOST_ROWS:
-            break
-    ids = pl.concat(parts).drop_nulls()
+    ids = table.first_texts([name], _MOST_ROWS)[name].drop_nulls()
     ids = ids.filter(~ids.is_in(["", name]))
     return len(ids) - ids.n_unique()
