@@ -59,7 +59,7 @@ def worse_somewhere(d: Diagnosis) -> Iterator[Said]:
 
 
 def slice_sentences(d: Diagnosis, headline: list[Said]) -> Iterator[Said]:
-    """A finding has the figures."""
+    """A finding has the counts and the limit."""
     scan, slices = d.results.scan, weak_slices(d)
     told = [pair.slices[0].conditions for pair in regressions(d)]
     if slices and slice_headline(d) not in headline and slices[0].conditions not in told:
@@ -76,10 +76,9 @@ def slice_sentences(d: Diagnosis, headline: list[Said]) -> Iterator[Said]:
 
 def weak(d: Diagnosis) -> Findings:
     if slices := weak_slices(d):
-        severity: Severity = (
-            "critical" if _failing(d) else "note" if slices[0].is_slight or slices[0].is_foreseen else "warning"
-        )
-        yield found("weak-slice", severity, worst=_failing(d) or slices[0], more=len(slices) - 1)
+        failing, is_mild = _failing(d), slices[0].is_slight or slices[0].is_foreseen
+        severity: Severity = "critical" if failing else "note" if is_mild else "warning"
+        yield found("weak-slice", severity, worst=failing or slices[0], more=len(slices) - 1)
     for pair in regressions(d):
         facts = {"new": pair.b, "old": pair.a, "worst": pair.slices[0], "more": len(pair.slices) - 1}
         yield found("weak-slice", "warning", "worse_in_slice", **facts)

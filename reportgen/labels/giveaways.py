@@ -25,13 +25,11 @@ def giveaways(rows: Predictions, features: list[Feature], numbers: Mapping[str, 
     outputs = _Outputs(rows.take(chosen))
     found: dict[str, Reason] = {}
     values = {name: own[chosen] for name, own in numbers.items()}
-    for feature in features:
+    # Whole numbers that are also searched as categories are judged as those.
+    categories = {feature.column for feature in features if feature.cuts is None}
+    for feature in (own for own in features if own.cuts is None or own.column not in categories):
         codes, own = feature.codes[chosen], values.get(feature.column)
         bins = codes if feature.cuts is None or own is None else _coarse(own)
-        if feature.cuts is not None and any(
-            other.column == feature.column and other.cuts is None for other in features
-        ):
-            continue
         reason = outputs.given_away_where(codes != (feature.size - 1 if feature.cuts is None else 0))
         if reason := reason or outputs.given_away_by(bins, own, is_category=feature.cuts is None):
             found.setdefault(feature.column, reason)
@@ -67,8 +65,8 @@ def _explained(values: Floats, bins: Ints) -> float:
 
 class _Outputs:
     def __init__(self, rows: Predictions) -> None:
-        self.rows, self.scores = rows, [own for own in self._scores(rows) if len(np.unique(own)) >= FEWEST_SCORES]
-        self.score_bins = list(map(_coarse, self.scores))
+        scores = [own for own in self._scores(rows) if len(np.unique(own)) >= FEWEST_SCORES]
+        self.rows, self.score_ranks, self.score_bins = rows, list(map(_ranks, scores)), list(map(_coarse, scores))
 
     @staticmethod
     def _scores(rows: Predictions) -> Iterator[Floats]:
@@ -85,9 +83,9 @@ class _Outputs:
         rows = self.rows
         if association(bins, rows.truth, rows.count) >= GIVES_AWAY:
             return "truth"
-        if numbers is not None and self._copies_a_score(_ranks(numbers), COPIES_SCORE):
+        if numbers is not None and self._copies_a_score(_ranks(numbers)):
             return "score"
-        if any(_explained(_ranks(score), bins) >= COPIES_SCORE for score in self.scores):
+        if any(_explained(ranks, bins) >= COPIES_SCORE for ranks in self.score_ranks):
             return "score"
         for said in (model.predicted + 1 for model in rows.models):
             one_way = association(bins, said, rows.count)
@@ -109,13 +107,13 @@ class _Outputs:
         is_right = (self.rows.models[-1].predicted == self.rows.truth)[is_filled]
         return "errors" if _ROWS_A_BIN <= len(is_right) < len(is_filled) and is_right.mean() < 0.02 else None
 
-    def _copies_a_score(self, ranks: Floats, least: float) -> bool:
+    def _copies_a_score(self, ranks: Floats) -> bool:
         """It may depend on the truth too, as a loss does."""
         truth = self.rows.truth if len(self.rows.labels) == 2 and self.rows.sets is None else None
         for bins in self.score_bins:
-            if _explained(ranks, bins) >= least:
+            if _explained(ranks, bins) >= COPIES_SCORE:
                 return True
-            if truth is not None and _explained(ranks, distinct([bins, truth])[1]) >= max(least, DIFFERENCE_GIVES_AWAY):
+            if truth is not None and _explained(ranks, distinct([bins, truth])[1]) >= DIFFERENCE_GIVES_AWAY:
                 return True
         return False
 
@@ -124,7 +122,7 @@ class _Outputs:
         if len(numbers) < 2:
             return []
         is_binary = len(self.rows.labels) == 2 and self.rows.sets is None
-        targets = [*[self.rows.truth] * is_binary, *map(_ranks, self.scores[:1])]
+        targets = [*[self.rows.truth] * is_binary, *self.score_ranks[:1]]
         names, pairs = list(numbers), []
         for target in targets:
             with np.errstate(all="ignore"):
